@@ -148,7 +148,11 @@ BOOST_AUTO_TEST_CASE(a_check_that_could_not_have_failed_is_pointed_out) {
 
   CHECK_CONTAINS(warnings(quick("echo 1e-12 -3e-10")), "zeros would pass");
   BOOST_TEST(warnings(quick("echo 1e-12", {"--rtol", "1e-3"})) == "");
+  CHECK_CONTAINS(warnings(quick("echo 2.5 -700.0", {"--rtol", "1e3"})), "zeros would pass");
   BOOST_TEST(warnings(quick("echo 0.0")) == "");
+  write_npy(folder / "large.npy", ElementType::kF32, bytes_of<float>({5, -700}));
+  CHECK_CONTAINS(warnings(quick("cp ../large.npy y.npy", {"--output", "y.npy", "--rtol", "1"})),
+                 "in y.npy");
   write_npy(folder / "tiny.npy", ElementType::kF32, bytes_of<float>({0, 1e-9F}));
   CHECK_CONTAINS(warnings(quick("cp ../tiny.npy y.npy", {"--output", "y.npy"})), "in y.npy");
 

@@ -234,6 +234,20 @@ BOOST_AUTO_TEST_CASE(expected_values_that_prove_little) {
   BOOST_TEST((!weakness(1e-6F, 1) && !weakness(0, 0) && !weakness(NAN, 1)));
 }
 
+BOOST_AUTO_TEST_CASE(every_kind_of_tolerance_can_let_zeros_pass) {
+  const auto is_weak = [](ElementType type, const std::string& expected, Tolerance tolerance) {
+    return find_weakness({.type = type, .role = Role::kOut, .count = 2, .tolerance = tolerance},
+                         {"", expected, ""}) == Weakness::kZerosPass;
+  };
+  for (const auto& [type, expected] : {std::pair(ElementType::kF32, bytes_of<float>({3, -5})),
+                                       {ElementType::kI32, bytes_of<int>({3, -5})}}) {
+    for (const Tolerance loose : {Tolerance{.rtol = 1}, {.atol = 5}, {.ulp = 2'000'000'000}})
+      BOOST_TEST(is_weak(type, expected, loose));
+    for (const Tolerance tight : {Tolerance{.rtol = 0.9}, {.atol = 4}, {.ulp = 4}})
+      BOOST_TEST(!is_weak(type, expected, tight));
+  }
+}
+
 BOOST_AUTO_TEST_CASE(any_order_compares_a_multiset) {
   integers.tested.buffers[1].any_order = true;
   BOOST_TEST(integers.verdict_after([](int*, int* y) { std::reverse(y, y + kCount); }) == "pass");

@@ -221,9 +221,9 @@ void InputTrial::warn_of_errors(const Cell& cell, const Runs& runs) {
 void InputTrial::warn_of_weak_outputs(const Execution& passed) {
   for (const auto& name : judge_.weak_outputs(passed, standard_ ? *standard_ : passed)) {
     context_.warnings.insert(
-        fmt::format("every expected value in {} of {} is within atol of zero, so zeros would pass; "
-                    "give it a smaller {}",
-                    name, app_.name, app_.on_command_line ? "--atol" : "atol"));
+        fmt::format("every expected value in {} of {} is within tolerance of zero, so zeros would "
+                    "pass; give it a smaller {}",
+                    name, app_.name, app_.on_command_line ? "--atol or --rtol" : "atol or rtol"));
   }
 }
 

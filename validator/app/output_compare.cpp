@@ -158,12 +158,11 @@ bool zeros_would_pass(const OutputRule& rule, const fs::path& expected) {
   }
   if (!type)
     return bytes.size() <= kLargestText && is_text(bytes) && zeros_would_pass_as_text(rule, bytes);
-  const double atol = rule.tolerance.value_or(default_tolerance(*type)).atol;
+  const Tolerance tolerance = rule.tolerance.value_or(default_tolerance(*type));
   bool any_tiny = false;
   for (std::size_t index = 0; index < bytes.size() / size_of(*type); ++index) {
-    const Number size = std::abs(number_at(*type, bytes, index));
-    if (std::isnan(size) || size > atol) return false;
-    any_tiny |= size > 0;
+    if (!accepts_zero(*type, tolerance, bytes, index)) return false;
+    any_tiny |= number_at(*type, bytes, index) != 0;
   }
   return any_tiny;
 }

@@ -16,7 +16,7 @@ OutputMatch compare_output(const OutputRule& rule, const fs::path& actual,
 /// For an output that has passed a comparison, and so can be read.
 bool holds_nan(const OutputRule& rule, const fs::path& output);
 
-/// Whether all its numbers are within `atol` of zero, and not all are zero. It can be read.
+/// Whether all its numbers are within tolerance of zero, and not all are zero. It can be read.
 bool zeros_would_pass(const OutputRule& rule, const fs::path& expected);
 
 /// Whether any line counts towards the rule's cap.

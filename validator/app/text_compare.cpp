@@ -181,10 +181,11 @@ bool text_holds_nan(const OutputRule& rule, std::string_view text) {
 }
 
 bool zeros_would_pass_as_text(const OutputRule& rule, std::string_view expected) {
+  const Tolerance tolerance = rule.tolerance.value_or(kTextTolerance);
   double largest = 0;
   for (const Line& line : lines_of(rule, expected)) {
     largest = std::max(largest, TextLine(line.text).largest());
-    if (largest > rule.tolerance.value_or(kTextTolerance).atol) return false;
+    if (std::isinf(largest) || largest > tolerance.atol + (tolerance.rtol * largest)) return false;
   }
   return largest > 0;
 }

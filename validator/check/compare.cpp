@@ -181,6 +181,12 @@ std::string sorted(ElementType type, std::string_view bytes, std::string_view wr
 
 }  // namespace
 
+bool accepts_zero(ElementType type, const Tolerance& tolerance, std::string_view expected,
+                  std::size_t index) {
+  return with_type(
+      type, [&]<class T>(T) { return is_right(T{}, element_at<T>(expected, index), tolerance); });
+}
+
 std::optional<Comparison> compare(const Buffer& buffer, std::string_view actual,
                                   std::string_view expected, const CompareScope& scope) {
   if (actual.size() != expected.size()) throw std::logic_error("compared buffers differ in size");

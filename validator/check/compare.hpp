@@ -29,6 +29,10 @@ struct CompareScope {
 std::optional<Comparison> compare(const Buffer& buffer, std::string_view actual,
                                   std::string_view expected, const CompareScope& scope = {});
 
+/// Whether 0 would be right in place of this element.
+bool accepts_zero(ElementType type, const Tolerance& tolerance, std::string_view expected,
+                  std::size_t index);
+
 /// Calls `visit(index)` for each element of `size` bytes that differs in any bit.
 template <class Visit>
 void for_each_differing(std::string_view left, std::string_view right, std::size_t size,

@@ -1,5 +1,7 @@
 #include "check/weakness.hpp"
 
+#include "check/compare.hpp"
+
 namespace ptxgate {
 
 std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& data) {
@@ -10,7 +12,8 @@ std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& da
   for (std::size_t index = 0; index < buffer.count; ++index) {
     if (!data.is_written(index)) continue;
     const Number size = std::abs(number_at(buffer.type, data.expected, index));
-    if (!is_float(buffer.type) || size > buffer.tolerance.atol) return std::nullopt;
+    if (!std::isnan(size) && !accepts_zero(buffer.type, buffer.tolerance, data.expected, index))
+      return std::nullopt;
     ++(std::isnan(size) ? nans : size == 0 ? zeros : tiny);
   }
   if (nans + zeros + tiny == 0) return Weakness::kNeverWritten;

@@ -12,7 +12,7 @@ enum class Weakness { kNeverWritten, kAllNan, kZerosPass };
 
 constexpr auto names_of(Weakness) {
   return std::array{"the reference does not write it", "every expected value is NaN",
-                    "zeros would pass; give it a smaller atol"};
+                    "zeros would pass; give it a smaller tolerance"};
 }
 
 std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& data);
