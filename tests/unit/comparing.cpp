@@ -283,4 +283,18 @@ BOOST_AUTO_TEST_CASE(unlike_results_are_refused) {
   BOOST_TEST(summary(first_format, first_format).starts_with("pass"));
 }
 
+BOOST_AUTO_TEST_CASE(a_pass_against_the_interpreter_does_not_replace_one_against_a_reference) {
+  Results unreferenced = run_on({{}});
+  for (auto& cell : unreferenced.cells) cell.checked_against = "interpreter";
+  BOOST_TEST(summary(run_on({{}}), unreferenced) == "fail: vanished");
+  BOOST_TEST(summary(run_on({{}}, Verdict::kMismatch), unreferenced) == "fail: vanished");
+  BOOST_TEST(summary(unreferenced, unreferenced) == "pass: same");
+  BOOST_TEST(summary(unreferenced, run_on({{}})) == "pass: same");
+
+  const Workspace workspace;
+  const fs::path stored =
+      workspace.write("r.json", to_stored(compared(run_on({{}}), unreferenced)));
+  BOOST_TEST(tally(read_comparable(stored).cells).passed == 2U);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

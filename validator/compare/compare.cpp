@@ -32,6 +32,14 @@ void mark_vanished(Cell& cell, const std::string& why) {
   cell.change = Change::kVanished;
 }
 
+constexpr const char* kLostReference = "this run has no reference for it";
+
+/// A kernel agrees with the interpreter however wrong its algorithm is.
+bool has_lost_its_reference(const Cell* old, const Cell& cell) {
+  return old != nullptr && old->was_checked() && old->checked_against.empty() && cell.passed() &&
+         !cell.checked_against.empty();
+}
+
 /// Who the cell was, with nothing that it measured.
 Cell ghost_of(const Cell& old) {
   Cell ghost;
@@ -82,11 +90,17 @@ Results read_comparable(const fs::path& path) {
                      " is an audit; compare releases with ptxgate audit NEW --baseline OLD");
   if (!results.comparison) return results;
   results.comparison.reset();
+  for (auto& cell : results.cells) {
+    const bool lost_reference =
+        cell.change == Change::kVanished && cell.message.ends_with(kLostReference);
+    if (cell.change != Change::kSlower && !lost_reference) continue;
+    cell.conclude({Verdict::kPass});
+    cell.change.reset();
+  }
   std::erase_if(results.cells, [](const Cell& cell) {
     return cell.change == Change::kVanished || cell.variant == kDriverKernel;
   });
   for (auto& cell : results.cells) {
-    if (cell.change == Change::kSlower) cell.conclude({Verdict::kPass});
     if (cell.passed() || cell.waiver_reason == kOldFailure)
       std::tie(cell.waived, cell.waiver_reason) = std::pair(false, "");
     cell.change.reset();
@@ -124,8 +138,11 @@ void compare_runs(const Results& before, const std::string& baseline, double thr
         "{} holds only {}, so other kernels are not compared; merge it with ptxgate report first",
         baseline, before.shard->name()));
   const std::vector<const Cell*> pairs = pair_cells(before.cells, after.cells);
-  for (std::size_t index = 0; index < pairs.size(); ++index)
-    after.cells[index].change = change_of(pairs[index], after.cells[index]);
+  for (std::size_t index = 0; index < pairs.size(); ++index) {
+    Cell& cell = after.cells[index];
+    cell.change = change_of(pairs[index], cell);
+    if (has_lost_its_reference(pairs[index], cell)) mark_vanished(cell, kLostReference);
+  }
   compare_timings(before, pairs, after, comparison);
   mark_lost_coverage(before, pairs, after, scope);
   after.comparison = std::move(comparison);
