@@ -156,4 +156,20 @@ BOOST_AUTO_TEST_CASE(auto_reads_slurm_and_gitlab) {
     CHECK_CONTAINS(share(wrong), "exit 2: ptxgate: --shard: ");
 }
 
+BOOST_AUTO_TEST_CASE(every_report_says_that_a_filter_left_cells_out) {
+  const std::string part = shard("1/1", {"--filter", "*/fatbin/*"});
+  const std::string note = "filtered by '*/fatbin/*'";
+  const Run run = ptxgate({"report", part, "--junit", folder / "r.xml", "--markdown",
+                           folder / "r.md", "--html", folder / "r.html"});
+  BOOST_TEST(run.output.ends_with(note + "\n"), run.output);
+  for (const char* file : {"r.xml", "r.md", "r.html"})
+    CHECK_CONTAINS(read_file(folder / file), "filtered by");
+  CHECK_CONTAINS(ptxgate({"report", part, shard("1/1", {"--filter", "*/ptx-*"})}).output,
+                 note + " '*/ptx-*'");
+  const std::string whole = shard("1/1");
+  BOOST_TEST(!contains(ptxgate({"report", whole}).output, "filtered"));
+  BOOST_TEST(ptxgate({"compare", part, whole}).results.warnings.size() == 1U);
+  BOOST_TEST(ptxgate({"compare", part, part}).results.warnings.empty());
+}
+
 BOOST_AUTO_TEST_SUITE_END()

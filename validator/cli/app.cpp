@@ -153,6 +153,7 @@ ExitCode app_command(const Invocation& invocation) {
   const Reporting reporting(*arguments);
   options.waiver_patterns = reporting.waiver_patterns();
   Results results = start_results("app");
+  if (!options.filters.empty()) results.environment.filters = options.filters;
   AppGate gate(apps, options, results);
   if (arguments->has("list")) {
     for (const auto& cell : results.cells) std::cout << cell.name << '\n';

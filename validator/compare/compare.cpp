@@ -137,6 +137,9 @@ void compare_runs(const Results& before, const std::string& baseline, double thr
     after.warnings.push_back(fmt::format(
         "{} holds only {}, so other kernels are not compared; merge it with ptxgate report first",
         baseline, before.shard->name()));
+  if (before.environment.filters && before.environment.filters != after.environment.filters)
+    after.warnings.push_back(baseline +
+                             " is of a run with --filter, so other cells are not compared");
   const std::vector<const Cell*> pairs = pair_cells(before.cells, after.cells);
   for (std::size_t index = 0; index < pairs.size(); ++index) {
     Cell& cell = after.cells[index];

@@ -54,6 +54,7 @@ GateRun::GateRun(const Inputs& inputs, const GateOptions& options, Results& resu
     : options_(options), results_(results), clock_(results.environment.stages) {
   Environment& environment = results.environment;
   environment.seed = options.seed;
+  if (!options.filters.empty()) environment.filters = options.filters;
   for (const auto& kernel : inputs.suite) {
     for (const auto& warning : kernel.warnings) warn_once(warning);
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "report/layout.hpp"
 #include "result/site.hpp"
 
 namespace ptxgate {
@@ -37,6 +38,13 @@ const char* describe_absent_gpu(const std::vector<Cell>& cells) {
   return std::ranges::any_of(cells, interpreted)
              ? "no GPU, so kernels ran only in the interpreter"
              : "no GPU, so no kernel ran and no output was checked";
+}
+
+std::string describe_filters(const Strings& filters) {
+  constexpr std::size_t kLongestList = 40;
+  Strings quoted;
+  std::ranges::transform(filters, std::back_inserter(quoted), shell_quoted);
+  return "filtered by " + shortened(printable(join(quoted, " ")), kLongestList);
 }
 
 }  // namespace
@@ -97,6 +105,7 @@ std::string describe_environment(const Results& results) {
     parts.push_back("toolkit " + toolkit.version +
                     (toolkit.bundle ? " (bundled; NVRTC compiled ahead)" : ""));
   if (results.command == "run") parts.push_back(fmt::format("seed {}", environment.seed));
+  if (environment.filters) parts.push_back(describe_filters(*environment.filters));
   if (results.shard) parts.push_back(results.shard->name());
   return fmt::format("ptxgate {}: {}", results.command,
                      parts.empty() ? "static evidence only" : join(parts, ", "));
@@ -128,6 +137,7 @@ std::string describe_gate(const Results& results) {
     line += "; " + replace_all(reason, "\n", " ");
   if (!results.environment.no_gpu.empty())
     line += fmt::format("; {}", describe_absent_gpu(results.cells));
+  if (const auto& filters = results.environment.filters) line += "; " + describe_filters(*filters);
   if (results.shard) line += "; only " + results.shard->name();
   return line;
 }

@@ -57,6 +57,7 @@ void add_environment(Environment& all, const Environment& more) {
   if (!all.gpus.empty()) all.no_gpu.clear();
   if (!all.timing) all.timing = more.timing;
   if (!all.cold_l2) all.cold_l2 = more.cold_l2;
+  if (more.filters) unite(all.filters ? *all.filters : all.filters.emplace(), *more.filters);
   unite(
       all.stages, more.stages, [](const Stage& stage) { return stage.name; },
       [](Stage& sum, const Stage& stage) { sum.seconds += stage.seconds; });

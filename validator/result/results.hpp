@@ -29,6 +29,7 @@ struct Environment {
   std::string no_gpu;                 ///< Why no GPU was used.
   std::optional<std::string> timing;  ///< "quick" or "thorough"
   std::optional<bool> cold_l2;
+  std::optional<Strings> filters;  ///< Cells that match none of them were left out.
   std::vector<Stage> stages;
 };
 

@@ -32,7 +32,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingChange, cell, part, old_ms, new_ms, tre
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunComparison, baseline, threshold_percent, environment, timings,
                                    conclusion)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Environment, ptxgate, started, seconds, seed,
-                                                toolkits, gpus, no_gpu, timing, cold_l2, stages)
+                                                toolkits, gpus, no_gpu, timing, cold_l2, filters,
+                                                stages)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Results, command, environment, cells, files, gated,
                                                 warnings, waivers, problems, comparison, app, shard)
 
