@@ -87,4 +87,38 @@ BOOST_AUTO_TEST_CASE(an_allowed_difference_is_a_warning_and_allows_no_other) {
   CHECK_CONTAINS(gate("", {"--allow-drift=all"}).output, "choose from");
 }
 
+BOOST_AUTO_TEST_CASE(an_include_that_no_compiler_sees_does_not_tie_a_source_to_the_build) {
+  const auto exit_code_with = [&](const std::string& form) {
+    write("copy.cu", replace_all(form, "INCLUDE", "#include \"src/k.cu\""));
+    return gate("", {"--list"}, "copy.cu").exit_code;
+  };
+  for (const char* dead : {"// was: INCLUDE", "/*\r\nINCLUDE\r\n*/", "// \\\nINCLUDE",
+                           "/*/\nINCLUDE", "#if 0 // off\n#ifdef A\n#else\n#endif\nINCLUDE\n#endif",
+                           "int n = 1'000; // INCLUDE", "auto s = R\"x(\n)\"\nINCLUDE\n)x\";"})
+    BOOST_TEST(exit_code_with(dead) == 2, dead);
+  for (const char* live :
+       {"/* why */ INCLUDE // why", "auto s = \"\\\"/*\";\nINCLUDE", "// /*\nINCLUDE",
+        "auto s = R\"(\n/*)\";\nINCLUDE", "char c = '\"'; /* \" */\nINCLUDE",
+        "#if 0\n#else\nINCLUDE\n#endif", "#if 0\n#endif\nINCLUDE", "#if 0 || A\nINCLUDE\n#endif"})
+    BOOST_TEST(exit_code_with(live) == 0, live);
+}
+
+BOOST_AUTO_TEST_CASE(a_binary_older_than_a_header_of_the_build_gets_a_warning) {
+  tool("nvcc", {"-fatbin", "-arch=sm_90", "-Ifirst", "src/k.cu", "-o", "k.fatbin"});
+  const fs::path manifest =
+      write("shipped.toml",
+            "[[kernel]]\nname = 'k'\nbinary = 'k.fatbin'\ngrid = [1]\nblock = [1]\n"
+            "args = [{ name = 'y', type = 'i32', role = 'out', count = 1 }]");
+  const auto warnings = [&] {
+    const Run run =
+        ptxgate({"run", manifest, "--evidence=static", "--compiled-source", folder / "src/k.cu"});
+    BOOST_TEST(run.exit_code == 0, run.output);
+    return join(run.results.warnings, "\n");
+  };
+  BOOST_TEST(!contains(warnings(), "is older"));
+  fs::last_write_time(folder / "src/part.cuh",
+                      fs::last_write_time(folder / "k.fatbin") + std::chrono::seconds(1));
+  CHECK_CONTAINS(warnings(), "part.cuh, so it may not hold");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

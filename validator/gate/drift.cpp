@@ -84,9 +84,25 @@ class Comparison {
     return found;
   }
 
+  /// A source or header of the real build that was saved after `binary` was written.
+  std::optional<fs::path> file_newer_than(const fs::path& binary) {
+    for (const auto& source : sources_) {
+      for (const auto& file : files_of(source)) {
+        if (fs::last_write_time(file) > fs::last_write_time(binary)) return file;
+      }
+    }
+    return std::nullopt;
+  }
+
  private:
   Dependencies follow(const fs::path& source, const Folders& folders) {
     return scanner_.follow_includes(source, folders, real_.options, fs::current_path());
+  }
+
+  const Files& files_of(const fs::path& compiled) {
+    const auto [known, added] = included_by_.try_emplace(compiled);
+    if (added) known->second = real_paths(follow(compiled, real_.include));
+    return known->second;
   }
 
   bool is_compiled(const fs::path& source) {
@@ -96,9 +112,7 @@ class Comparison {
       return included.contains(fs::weakly_canonical(compiled));
     };
     const auto includes_it = [&](const fs::path& compiled) {
-      const auto [known, added] = included_by_.try_emplace(compiled);
-      if (added) known->second = real_paths(follow(compiled, real_.include));
-      return known->second.contains(file);
+      return files_of(compiled).contains(file);
     };
     return std::ranges::any_of(sources_, is_included) || std::ranges::any_of(sources_, includes_it);
   }
@@ -146,7 +160,7 @@ class Comparison {
 
   BuildSettings real_;
   std::vector<fs::path> sources_;
-  DependencyScanner scanner_;
+  DependencyScanner scanner_{{}, DependencyScanner::Reading::kLiveText};
   std::map<fs::path, Files> included_by_;
 };
 
@@ -159,6 +173,13 @@ void refuse_drift(Suite& suite, const BuildAdditions& settings, const RealBuild&
   std::map<Strings, std::string> refusals;
   std::set<Strings> agreeing;
   for (auto& kernel : suite) {
+    if (kernel.source_kind == SourceKind::kBinary) {
+      // Only a warning, since a checkout or a download changes these times too.
+      if (const auto newer = comparison.file_newer_than(kernel.source))
+        kernel.warnings.push_back(fmt::format(
+            "{} is older than {}, so it may not hold what is really built; build it again",
+            kernel.source.string(), newer->string()));
+    }
     std::string refusal;
     for (const auto& [key, text] : comparison.differences(kernel)) {
       kernel.warnings.push_back(

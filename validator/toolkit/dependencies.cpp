@@ -6,6 +6,7 @@
 
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "toolkit/live_text.hpp"
 
 namespace ptxgate {
 namespace {
@@ -53,7 +54,9 @@ const DependencyScanner::File& DependencyScanner::scan(const fs::path& path) {
     File file{.modified = time_of(path)};
     const std::string text = read_file(path);
     file.digest = digest(text);
-    for (const auto& line : split(replace_all(replace_all(text, "\r", ""), "\\\n", ""), "\n")) {
+    const std::string joined = replace_all(replace_all(text, "\r", ""), "\\\n", "");
+    for (const auto& line :
+         split(reading_ == Reading::kLiveText ? live_text(joined) : joined, "\n")) {
       const auto hash = line.find('#');
       if (hash == std::string::npos) continue;
       std::string_view directive = trim(std::string_view(line).substr(hash + 1));
@@ -74,7 +77,8 @@ const DependencyScanner::File& DependencyScanner::scan(const fs::path& path) {
   });
 }
 
-DependencyScanner::DependencyScanner(const std::vector<fs::path>& toolkit_folders) {
+DependencyScanner::DependencyScanner(const std::vector<fs::path>& toolkit_folders, Reading reading)
+    : reading_(reading) {
   for (const auto& folder : toolkit_folders)
     toolkit_prefixes_.push_back(fs::weakly_canonical(folder) / "");
   // Debian's toolkit shares it with other libraries, whose changes its version does not cover.

@@ -27,7 +27,11 @@ struct Dependencies {
 /// The toolkit's and the compiler's own headers are covered by their versions.
 class DependencyScanner {
  public:
-  explicit DependencyScanner(const std::vector<fs::path>& toolkit_folders = {});
+  /// A digest must cover too much rather than too little, so it takes even comments for code.
+  enum class Reading { kEveryLine, kLiveText };
+
+  explicit DependencyScanner(const std::vector<fs::path>& toolkit_folders = {},
+                             Reading reading = Reading::kEveryLine);
 
   /// Relative paths in `options` start in `folder`.
   Dependencies follow_includes(const fs::path& source, std::vector<fs::path> include,
@@ -44,6 +48,7 @@ class DependencyScanner {
   const File& scan(const fs::path& path);
   bool is_toolkit_header(const fs::path& file) const;
 
+  Reading reading_;
   Strings toolkit_prefixes_;
   Memo<fs::path, File> files_;
 };
