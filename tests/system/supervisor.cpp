@@ -203,6 +203,25 @@ BOOST_AUTO_TEST_CASE(what_proves_little_gets_a_warning) {
       "every GPU cell was skipped for: doubling");
 }
 
+BOOST_AUTO_TEST_CASE(warnings_as_errors_keeps_a_kernel_that_never_ran_from_passing) {
+  const auto gate = [&](const fs::path& suite) {
+    return ptxgate({"run", suite, "--warnings-as-errors"}, fake_driver());
+  };
+  BOOST_TEST(gate(doubling_suite("healthy")).exit_code == 0);
+  BOOST_TEST(gate(doubling_suite("slightly_wrong", "targets = ['sm_91']")).exit_code == 1);
+
+  const fs::path unreferenced =
+      write("alone.toml", replace_all(read_file(doubling_suite("healthy")), "reference =", "#"));
+  const Run idle = ptxgate({"run", unreferenced, "--cpu-budget", "1"}, fake_driver());
+  BOOST_TEST(idle.exit_code == 0, idle.output);
+  BOOST_TEST(!contains(join(idle.results.warnings, "\n"), "is checked against"));
+  const fs::path stored = write("idle.json", read_file(folder / "result.json"));
+  const Run refused = ptxgate({"report", stored, "--warnings-as-errors"});
+  BOOST_TEST(refused.exit_code == 3);
+  BOOST_TEST(name_of(judge_gate(refused.results)) == "unjudged");
+  CHECK_CONTAINS(refused.output, "every GPU cell was skipped for: doubling");
+}
+
 BOOST_AUTO_TEST_CASE(waivers_and_strict) {
   const fs::path waivers =
       write("waivers.toml",

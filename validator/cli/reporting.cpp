@@ -20,11 +20,13 @@ std::vector<Option> Reporting::with_options(std::vector<Option> options) {
                   {"html", "FILE", "write a page that works offline"},
                   {"markdown", "FILE", "write a summary for a pull request"},
                   {"waivers", "FILE", "accept the failures that this TOML file lists"},
-                  {"strict", "", "ignore all waivers, those of known defects too"}});
+                  {"strict", "", "ignore all waivers, those of known defects too"},
+                  {"warnings-as-errors", "", "exit with 3 in place of a pass that has warnings"}});
   return options;
 }
 
-Reporting::Reporting(const Arguments& arguments) : strict_(arguments.has("strict")) {
+Reporting::Reporting(const Arguments& arguments)
+    : strict_(arguments.has("strict")), warnings_are_errors_(arguments.has("warnings-as-errors")) {
   if (arguments.has("waivers") && !strict_) waivers_ = read_waivers(arguments.text("waivers"));
   Strings taken = arguments.operands();
   taken.insert(taken.end(), {arguments.text("waivers"), arguments.text("baseline")});
@@ -81,6 +83,8 @@ ExitCode Reporting::finish(Results& results) const {
     results.waivers = waivers_.value_or(std::vector<Waiver>());
     apply_waivers(results.waivers, results.cells, utc_now().substr(0, utc_now().find('T')));
   }
+  if (warnings_are_errors_ && !results.warnings.empty() && reasons_unjudged(results).empty())
+    results.problems.emplace_back("--warnings-as-errors is set");
   // The files come first, so that the last line never says PASS when one could not be written.
   bool written = true;
   for (const auto& [path, render] : files_) {

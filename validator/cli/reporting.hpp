@@ -36,6 +36,7 @@ class Reporting {
 
   std::vector<ReportFile> files_;
   bool strict_;
+  bool warnings_are_errors_;
   std::optional<std::vector<Waiver>> waivers_;
   Stopwatch watch_;
 };

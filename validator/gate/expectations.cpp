@@ -46,7 +46,7 @@ PreparedCase Expectations::prepare(const PreparedKernel& prepared, const Case& t
     own.has_effect = prepare_alone(prepared, other, ScratchFolder().path()).has_effect;
   }
   const std::scoped_lock lock(mutex_);
-  weak_outputs_[&tested] = own.weak_outputs;
+  if (own.outcome.passed()) weak_outputs_[&tested] = own.weak_outputs;
   return own;
 }
 
