@@ -201,6 +201,14 @@ BOOST_AUTO_TEST_CASE(what_proves_little_gets_a_warning) {
   CHECK_CONTAINS(
       ptxgate({"run", doubling_suite("healthy", "min_arch = 100")}, fake_driver()).output,
       "every GPU cell was skipped for: doubling");
+  CHECK_CONTAINS(ptxgate({"run", doubling_suite("healthy"), "--target", "sm_91"}).output,
+                 "sm_91 is no GPU");
+}
+
+BOOST_AUTO_TEST_CASE(a_variant_that_is_not_built_is_refused_with_those_that_are) {
+  const Run run = ptxgate({"run", doubling_suite("healthy", "variants = ['shipped']")});
+  BOOST_TEST(run.exit_code == 2);
+  CHECK_CONTAINS(run.output, "choose from fatbin, ptx-75");
 }
 
 BOOST_AUTO_TEST_CASE(warnings_as_errors_keeps_a_kernel_that_never_ran_from_passing) {

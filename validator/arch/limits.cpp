@@ -105,6 +105,11 @@ bool limits_are_known(Target target) {
   return multiprocessor_of(target) != nullptr;
 }
 
+std::optional<std::string> doubt_about(Target target) {
+  if (target.is_future() || limits_are_known(target)) return std::nullopt;
+  return target.name() + " is no GPU that this ptxgate knows; check the number";
+}
+
 std::optional<int> cores_per_multiprocessor(Target target) {
   if (!limits_are_known(target)) return std::nullopt;
   const int capability = target.capability;

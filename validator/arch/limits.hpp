@@ -44,6 +44,9 @@ LaunchFit check_launch(const LaunchShape& launch, const KernelResources& kernel,
 
 bool limits_are_known(Target target);
 
+/// A warning, if the target is neither `future` nor a known GPU.
+std::optional<std::string> doubt_about(Target target);
+
 /// FP32 cores, if that is known.
 std::optional<int> cores_per_multiprocessor(Target target);
 

@@ -61,8 +61,7 @@ Strings find_warnings(const std::vector<AuditedFile>& files, const std::vector<T
     warnings.push_back(fmt::format("{}: {}, such as {}", what, join(places, ", "), doubt.example));
   }
   for (const Target target : targets) {
-    if (target.is_future() || limits_are_known(target)) continue;
-    warnings.push_back(target.name() + " is no GPU that this ptxgate knows; check the number");
+    if (const auto doubt = doubt_about(target)) warnings.push_back(*doubt);
   }
   Strings unlinked;
   for (const auto& file : files) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "arch/limits.hpp"
 #include "gate/bundling.hpp"
 #include "gate/cell_timing.hpp"
 #include "gate/plan.hpp"
@@ -69,6 +70,11 @@ GateRun::GateRun(const Inputs& inputs, const GateOptions& options, Results& resu
     environment.gpus.push_back(site.pool->record());
     environment.timing = options.thorough ? "thorough" : "quick";
     environment.cold_l2 = options.cold_l2;
+  }
+  for (const auto& plan : plans_) {
+    for (const Target target : plan.targets) {
+      if (const auto doubt = doubt_about(target)) warn_once(*doubt);
+    }
   }
   check_filters();
 }

@@ -27,12 +27,15 @@ class Planner {
                                    plan.kernel->suite));
     }
     const Target gpu = sites_.empty() ? Target{Target::kFuture} : sites_.front().target;
-    if (!plan.archs.empty() &&
-        std::ranges::none_of(variants_of(plan, gpu), [&](const Variant& variant) {
-          return plan.lists_variant(variant.name());
+    Strings built;
+    std::ranges::transform(variants_of(plan, gpu), std::back_inserter(built), &Variant::name);
+    if (!plan.archs.empty() && std::ranges::none_of(built, [&](const std::string& name) {
+          return plan.lists_variant(name);
         })) {
       throw InputError(plan.kernel->place +
-                       ": variants: none of these is built for this kernel and its archs");
+                       ": variants: none of these is built for this kernel and its archs; remove "
+                       "the key, or choose from " +
+                       join(built, ", "));
     }
     // With no GPU, NVRTC compiles for the newest target.
     auto cpu_variants = interpretable_variants(plan, sites_.empty() ? plan.targets.back() : gpu);
