@@ -9,7 +9,8 @@ namespace {
 
 /// Up to and including `end`, or all of `text` if it has none.
 std::size_t length_through(std::string_view text, std::string_view end, std::size_t from) {
-  return std::min(text.find(end, from), text.size() - end.size()) + end.size();
+  const std::size_t at = text.find(end, from);
+  return at == std::string_view::npos ? text.size() : at + end.size();
 }
 
 /// Of the literal or the single character that starts `text`. A lone quote, as in 1'000, is the
