@@ -297,4 +297,11 @@ BOOST_AUTO_TEST_CASE(a_pass_against_the_interpreter_does_not_replace_one_against
   BOOST_TEST(tally(read_comparable(stored).cells).passed == 2U);
 }
 
+BOOST_AUTO_TEST_CASE(the_longest_case_heads_the_table_of_launches) {
+  Results results = run_on({{}});
+  add_cells(results, {.kernel_ms = 7}, "long");
+  const std::string screen = terminal_report(results, false);
+  BOOST_TEST(screen.find("\nlong/n=1") < screen.find("\nk/n=1"), screen);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

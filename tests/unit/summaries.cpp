@@ -154,7 +154,7 @@ BOOST_AUTO_TEST_CASE(markdown_keeps_text_as_text) {
 }
 
 BOOST_AUTO_TEST_CASE(markdown_loses_no_character_of_random_words) {
-  const std::string alphabet = "ab1 _*`\\<>&[]()!#~:.-+=|@$'\"";
+  const std::string alphabet = "ab1 _*`\\<>&[]()!#~:.,;-+=|@$'\"";
   for (unsigned seed = 0; seed < 20; ++seed) {
     std::mt19937 random(seed);
     std::string markdown;
@@ -169,6 +169,10 @@ BOOST_AUTO_TEST_CASE(markdown_loses_no_character_of_random_words) {
     BOOST_TEST(replace_all(rendering.all_text, " ", "") == replace_all(expected, " ", ""));
     BOOST_TEST((rendering.elements.size() == 100 && rendering.elements.count("p") == 100));
   }
+}
+
+BOOST_AUTO_TEST_CASE(markdown_keeps_a_comma_out_of_the_code_before_it) {
+  BOOST_TEST(markdown_words("add __syncthreads(), or not", 100) == "add `__syncthreads()`, or not");
 }
 
 BOOST_AUTO_TEST_CASE(markdown_fits_a_comment_whatever_the_run) {

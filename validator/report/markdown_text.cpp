@@ -48,7 +48,9 @@ std::string code_span(const std::string& word) {
 std::string markdown_words(const std::string& text, std::size_t width) {
   Strings words = split(shortened(printable(text), width), " \t\n");
   for (auto& word : words) {
-    if (!is_inert(word)) word = code_span(word);
+    if (is_inert(word)) continue;
+    const std::size_t end = word.find_last_not_of(",;") + 1;
+    word = code_span(word.substr(0, end)) + word.substr(end);
   }
   return join(words, " ");
 }

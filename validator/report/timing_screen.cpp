@@ -68,8 +68,8 @@ std::vector<const Timed*> representatives(const std::vector<Timed>& cells) {
     if (timed.timing.series && seen.insert(timed.cell.label() + "/" + timed.cell.case_name).second)
       cases.push_back(&timed);
   }
-  if (cases.size() <= kMostTimingRows) return cases;
   std::ranges::stable_sort(cases, std::greater(), &Timed::kernel_ms);
+  if (cases.size() <= kMostTimingRows) return cases;
   seen.clear();
   std::erase_if(cases,
                 [&](const Timed* timed) { return !seen.insert(timed->cell.label()).second; });
