@@ -77,7 +77,9 @@ BOOST_AUTO_TEST_CASE(compare_finds_a_new_failure_between_two_results) {
 BOOST_AUTO_TEST_CASE(peak_memory_is_the_programs_own) {
   const Run run = quick("! forced || dd if=/dev/zero of=/dev/null bs=80M count=1; echo 1");
   BOOST_TEST(measured(run, "*/forced").peak_bytes > 80U << 20U);
+#ifndef __SANITIZE_ADDRESS__  // A child starts with its parent's memory, which ASan swells.
   BOOST_TEST(measured(run, "*/warm").peak_bytes < 20U << 20U);
+#endif
   BOOST_TEST(measured(run, "*/forced").user_seconds + measured(run, "*/forced").system_seconds > 0);
 }
 

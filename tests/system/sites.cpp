@@ -109,7 +109,10 @@ BOOST_AUTO_TEST_CASE(a_driver_folder_runs_beside_the_installed_driver) {
 
 BOOST_AUTO_TEST_CASE(a_driver_folder_that_is_not_used_never_passes) {
   const std::string next = driver_folder("595.1.2");
-  const Strings words{"run", doubling_suite("healthy"), "--driver-dir", next};
+  // A bundle needs no nvcc, which a preloaded driver with a sanitizer's runtime would crash.
+  const std::string bundle = folder / "healthy.bundle";
+  BOOST_TEST(ptxgate({"build", doubling_suite("healthy"), "-o", bundle}).exit_code == 0);
+  const Strings words{"run", bundle, "--driver-dir", next};
   auto preloaded = fake_driver();
   preloaded["LD_PRELOAD"] = build_folder() / "lib/fake-driver/libcuda.so.1";
   const Run other = ptxgate(words, preloaded);
