@@ -43,6 +43,7 @@ Word in_f32(const Mode& m, Inputs x) {
   return flushed(kF32, bits);
 }
 
+/// ptxas accepts .ftz on an exact rcp.f64, and a GPU ignores it.
 template <Operation kOperation>
 Word in_f64(const Mode& /*mode*/, Inputs x) {
   const auto read = [](Word bits) { return std::bit_cast<double>(bits); };
@@ -64,9 +65,29 @@ void decode_arithmetic(Decoder& decoder) {
   const Type type = decoder.type();
   Instruction::Compute function = with_host_rounding<lanewise<in_f64<kOperation>>>;
   if (type.bits == 32) function = with_host_rounding<lanewise<in_f32<kOperation>>>;
+  if (type.bits == 32 && type.count == 2)
+    function = with_host_rounding<lanewise<elementwise<in_f32<kOperation>>>>;
   if (type.bits == 16) function = lanewise<elementwise<in_16_bits<kOperation>>>;
   if (type.bits == 16 && decoder.mode().rounding != Rounding::kNearest) decoder.refuse();
   decoder.simple(function, std::vector(input_count(kOperation), type), Spread::kElement);
+}
+
+Word as_f32(const Mode& m, Inputs x) {
+  return float_bits(kF32, float_value(m.from.format, x.a));
+}
+
+/// In mixed precision, every input but the last has 16 bits, and f32 holds those exactly.
+template <Operation kOperation>
+void decode_maybe_mixed(Decoder& decoder) {
+  if (decoder.types().size() == 1) return decode_arithmetic<kOperation>(decoder);
+  const auto types = decoder.types(2);
+  if (types[0].format != kF32 || types[1].width() != 16) decoder.refuse();
+  std::vector<Slot> inputs;
+  for (std::size_t index = 1; index < input_count(kOperation); ++index)
+    inputs.push_back(
+        decoder.compute(lanewise<as_f32>, decoder.temporary(32), {decoder.input(index, types[1])}));
+  inputs.push_back(decoder.input(input_count(kOperation), types[0]));
+  decoder.compute(with_host_rounding<lanewise<in_f32<kOperation>>>, decoder.output(0), inputs);
 }
 
 template <bool kNegate>
@@ -84,6 +105,7 @@ Word with_sign_of_first(const Mode& m, Inputs x) {
 
 constexpr std::uint8_t kNanWins = 1;
 constexpr std::uint8_t kMagnitudes = 2;
+constexpr std::uint8_t kXorSigns = 4;
 
 template <bool kGreatest>
 Word extreme(const Mode& m, Inputs x) {
@@ -98,13 +120,20 @@ Word extreme(const Mode& m, Inputs x) {
   const bool a_is_less = a < b || (a == b && std::signbit(a));
   const Word chosen = float_bits(
       m.type.format, std::isnan(a) || (!std::isnan(b) && a_is_less == kGreatest) ? b : a);
-  return (m.variant & kMagnitudes) != 0 ? with_sign_of_first(m, {x.a ^ x.b, chosen}) : chosen;
+  return (m.variant & kXorSigns) != 0 ? with_sign_of_first(m, {x.a ^ x.b, chosen}) : chosen;
+}
+
+template <bool kGreatest>
+Word extreme_of_three(const Mode& m, Inputs x) {
+  return extreme<kGreatest>(m, {extreme<kGreatest>(m, x), x.c});
 }
 
 template <bool kGreatest>
 void decode_extreme(Decoder& decoder) {
-  decoder.mode().variant =
-      (decoder.has("NaN") ? kNanWins : 0) | (decoder.has("xorsign") ? kMagnitudes : 0);
+  decoder.mode().variant = (decoder.has("NaN") ? kNanWins : 0) |
+                           (decoder.has("abs") ? kMagnitudes : 0) |
+                           (decoder.has("xorsign") ? kXorSigns : 0);
+  if (decoder.operand_count() == 4) return uniform<extreme_of_three<kGreatest>, 3>(decoder);
   uniform<elementwise<extreme<kGreatest>>, 2, Spread::kElement>(decoder);
 }
 
@@ -136,10 +165,10 @@ Opcodes float_opcodes() {
   const std::string wide = "f32 f64 rn rz rm rp ftz";
   const std::string halves = " f16 f16x2 bf16 bf16x2";
   const std::string any = "f32 f64 ftz" + halves;
-  return {{"add", wide + halves + " sat", decode_arithmetic<kAdd>},
-          {"sub", wide + halves + " sat", decode_arithmetic<kSubtract>},
-          {"mul", wide + halves + " sat", decode_arithmetic<kMultiply>},
-          {"fma", wide + halves + " sat relu", decode_arithmetic<kFused>},
+  return {{"add", wide + halves + " f32x2 sat", decode_maybe_mixed<kAdd>},
+          {"sub", wide + halves + " f32x2 sat", decode_maybe_mixed<kSubtract>},
+          {"mul", wide + halves + " f32x2 sat", decode_arithmetic<kMultiply>},
+          {"fma", wide + halves + " f32x2 sat relu", decode_maybe_mixed<kFused>},
           {"mad", wide + " sat", decode_arithmetic<kFused>},
           {"div", wide, decode_arithmetic<kDivide>},
           {"rcp", wide, decode_arithmetic<kReciprocal>},
