@@ -34,6 +34,26 @@ Word by_table(const Mode& /*mode*/, Inputs x) {
   return result;
 }
 
+/// `variant` is 0 for .and and 1 for .or.
+Word nonzero_combined(const Mode& m, Inputs x) {
+  return m.variant == 0 ? Word{x.a != 0} & x.b : Word{x.a != 0} | x.b;
+}
+
+void decode_table(Decoder& decoder) {
+  decoder.mode().variant = decoder.choice({"and", "or"});
+  if (decoder.mode().variant == 2) return uniform<by_table, 4, Spread::kBitwise>(decoder);
+  const std::vector<Operand>& results = decoder.operand(0).items;
+  if (results.size() != 2) decoder.refuse();
+  const Slot value = decoder.compute(lanewise<by_table>, decoder.temporary(32),
+                                     {decoder.input(1, kU32), decoder.input(2, kU32),
+                                      decoder.input(3, kU32), decoder.input(4, kU32)},
+                                     Spread::kBitwise);
+  decoder.compute(lanewise<copied>, decoder.output(results[0]), {value}, Spread::kBitwise);
+  // This comes last, since the predicate may be the statement's guard.
+  decoder.compute(lanewise<nonzero_combined>, decoder.output(results[1]),
+                  {value, decoder.input(5, kPredicate)}, Spread::kBitwise);
+}
+
 /// `variant` is 1 for .wrap and 0 for .clamp.
 unsigned bit_count(const Mode& m, Word count) {
   return static_cast<unsigned>(m.variant == 1 ? count % 32 : std::min<Word>(count, 32));
@@ -150,7 +170,7 @@ Opcodes bit_opcodes() {
           {"xor", logic, uniform<differing, 2, kBitwise>},
           {"not", logic, uniform<inverted, 1, kBitwise>},
           {"cnot", "b16 b32 b64", uniform<is_zero, 1>},
-          {"lop3", "b32", uniform<by_table, 4, kBitwise>},
+          {"lop3", "b32 and or", decode_table},
           {"shl", "b16 b32 b64", decode_with_counts<shifted_left, 1, 1>},
           {"shr", "b16 b32 b64 u16 u32 u64 s16 s32 s64", decode_with_counts<shifted_right, 1, 1>},
           {"shf.l", "wrap clamp b32", decode_wrapping<funnel_left, 3>},
