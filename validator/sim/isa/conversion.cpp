@@ -92,8 +92,8 @@ void decode_conversion(Decoder& decoder) {
   if (to.count == 2) return decoder.simple(lanewise<to_pair>, std::vector(2 / from.count, from));
   if (to.format == kTf32) return decoder.simple(lanewise<to_tf32>, {from});
   const bool is_plain = decoder.modifiers().size() == 2;
-  if (is_plain && ((to.format == from.format && to.is_float() && to.bits >= 32) ||
-                   (to.format == kF32 && from.format == kBf16)))
+  if ((is_plain && to.format == from.format && to.is_float() && to.bits >= 32) ||
+      (to.format == kF32 && from.format == kBf16 && !decoder.has("ftz") && !decoder.has("sat")))
     return decoder.simple(lanewise<widened>, {from});
   if (to.is_float())
     return decoder.simple(from.is_float() ? lanewise<between_floats> : lanewise<integer_to_float>,
