@@ -196,7 +196,8 @@ Operand Cursor::operand() {
     expect("]");
     return address;
   }
-  const bool negated = take("!");
+  // vmad can negate a register.
+  const bool negated = take("!") || (!starts_number(peek(1)) && peek(1) != "(" && take("-"));
   Operand first = name_with_offset();
   first.negated = negated;
   if (!take("|")) return first;

@@ -7,6 +7,7 @@ namespace ptxgate::sim {
 
 Opcodes integer_opcodes();
 Opcodes packed_opcodes();
+Opcodes video_opcodes();
 Opcodes bit_opcodes();
 Opcodes float_opcodes();
 Opcodes approximate_opcodes();
@@ -23,10 +24,10 @@ Opcodes warp_opcodes();
 Opcodes matrix_opcodes();
 
 inline constexpr std::array kFamilies{
-    integer_opcodes,     packed_opcodes,     bit_opcodes,        float_opcodes,
-    approximate_opcodes, comparison_opcodes, conversion_opcodes, move_opcodes,
-    memory_opcodes,      atomic_opcodes,     async_copy_opcodes, control_opcodes,
-    barrier_opcodes,     mbarrier_opcodes,   warp_opcodes,       matrix_opcodes};
+    integer_opcodes,    packed_opcodes,     bit_opcodes,     float_opcodes,    approximate_opcodes,
+    comparison_opcodes, conversion_opcodes, move_opcodes,    memory_opcodes,   atomic_opcodes,
+    async_copy_opcodes, control_opcodes,    barrier_opcodes, mbarrier_opcodes, warp_opcodes,
+    matrix_opcodes,     video_opcodes};
 
 /// Loads the parameters that a function takes in registers.
 void decode_prologue(Decoder& decoder);
