@@ -49,6 +49,17 @@ std::string register_width(sim::Type type) {
   return std::to_string(type.bits == 1 ? 1 : std::max(type.width(), 16U));
 }
 
+std::string with_widths(std::string_view statements) {
+  std::string text;
+  for (const auto& statement : split(statements, ";")) {
+    const auto types = types_in(statement);
+    text += replace_all(replace_all(statement, "#", register_width(types.back())), "$",
+                        register_width(types.front()));
+    if (!statement.ends_with(':') && !statement.ends_with(" }")) text += ';';
+  }
+  return text;
+}
+
 Form read_form(std::string_view line) {
   Form form;
   const auto take_word = [&] {
@@ -56,18 +67,18 @@ Form read_form(std::string_view line) {
     line.remove_prefix(word.size() + 1);
     return word;
   };
+  form.branches_on_gpu = take_prefix(line, "guard=branch ");
   const auto named = take_prefix(line, "of=") ? sim::type_named(take_word()) : std::nullopt;
   if (take_prefix(line, "within=")) {
     const Strings exponents = split(take_word(), ",");
     form.bound = {std::exp2(std::stod(exponents.at(0))), std::exp2(std::stod(exponents.at(1)))};
   }
   form.operands = named.value_or(types_in(std::string(line)).back());
-  for (const auto& statement : split(line, ";")) {
-    const auto types = types_in(statement);
-    form.text += replace_all(replace_all(statement, "#", register_width(types.back())), "$",
-                             register_width(types.front()));
-    if (!statement.ends_with(':') && !statement.ends_with(" }")) form.text += ';';
-  }
+  constexpr std::string_view kStandsFor = " == ";
+  const std::size_t end = line.find(kStandsFor);
+  form.text = with_widths(line.substr(0, end));
+  if (end != std::string_view::npos)
+    form.stand_in = with_widths(line.substr(end + kStandsFor.size()));
   return form;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <set>
 
 #include "conformance/forms.hpp"
@@ -13,21 +14,28 @@ using sim::Word;
 constexpr std::size_t kRowBytes = kFormThreads * sizeof(sim::Word);
 constexpr std::size_t kResultRows = 4;
 
-constexpr const char* kModule = R"(.version 8.7
-.target sm_90
-.address_size 64
+constexpr const char* kRecordedTarget = ".version 8.7\n.target sm_90\n";
+constexpr const char* kNewerTarget = ".version 8.8\n.target sm_100a\n";
+
+constexpr const char* kModule = R"(.address_size 64
 .const .align 4 .u32 table[3] = {7, 11, 0x80010002};
 .global .align 4 .u32 numbers[] = {5, 6, 7};
 .global .align 8 .u64 pointer = generic(numbers) + 4;
 )";
 
-constexpr const char* kFunctions = R"(
+/// A form gets the text of each function that it names.
+constexpr std::array<std::pair<const char*, const char*>, 6> kFunctions{{
+    {"in_registers", R"(
 .func (.reg .b32 result) in_registers(.reg .b32 count, .reg .b32 value) {
   shl.b32 result, value, count; ret.uni;
 }
+)"},
+    {"widened", R"(
 .func (.param .b64 result) widened(.param .b32 depth) {
   .reg .b64 wide; ld.param.u32 wide, [depth]; st.param.b64 [result], wide; ret;
 }
+)"},
+    {"recursive", R"(
 .func (.param .b64 result) recursive(.param .b32 depth) {
   .local .align 4 .b32 kept; .reg .b32 own; .reg .b64 total, factor; .reg .pred done;
   ld.param.b32 own, [depth]; st.local.b32 [kept], own; mov.b64 total, 1;
@@ -39,15 +47,39 @@ constexpr const char* kFunctions = R"(
 out:
   st.param.b64 [result], total; ret;
 }
-)";
+)"},
+    {"in_vectors", R"(
+.func (.reg .v2 .b32 sums) in_vectors(.reg .v4 .b32 four, .reg .b32 one, .reg .v2 .b16 two) {
+  .reg .b32 both; mov.b32 both, {two.y, two.x};
+  mad.lo.u32 sums.x, four.x, four.y, one; mad.lo.u32 sums.y, four.z, both, four.w; ret;
+}
+)"},
+    {"with_variables", R"(
+.func (.reg .b32 result) with_variables(.reg .b32 offset) {
+  .global .align 4 .u32 numbers[2] = {21, 22}; .const .align 4 .u32 table[2] = {300, 400};
+  .reg .b64 wide, at; .reg .b32 more; cvt.u64.u32 wide, offset;
+  mov.u64 at, numbers; add.u64 at, at, wide; ld.global.u32 result, [at];
+  mov.u64 at, table; add.u64 at, at, wide; ld.const.u32 more, [at];
+  add.u32 result, result, more; ret;
+}
+)"},
+    {"other_name", R"(
+.visible .func (.param .b32 result) other_name(.param .b32 value);
+.visible .func (.param .b32 result) tripled(.param .b32 value) {
+  .reg .b32 own; ld.param.b32 own, [value]; mul.lo.u32 own, own, 3; st.param.b32 [result], own; ret;
+}
+.alias other_name, tripled;
+)"},
+}};
 
-// `input` and `output` end as the addresses of the thread's own word in the first row.
+// `input` and `output` end as the addresses of the thread's own word in the first row, and `index`
+// as the number of its warp.
 constexpr const char* kStart = R"(
 .visible .entry form(.param .u64 inputs, .param .u64 outputs, .param .u32 number) {
 .shared .align 2048 .b8 cells[2048];
-.shared .align 8 .b8 barriers[1024];
+.shared .align 8 .b8 barriers[3072];
 .local .align 16 .b8 frame[16];
-.reg .b32 lane, thread, block, index, scell, swarp, bar, A<8>, B<8>, C<8>;
+.reg .b32 lane, thread, block, index, scell, swarp, bar, members, A<8>, B<8>, C<8>;
 .reg .b64 input, output, values, singles, results, gcell, lcell, word, next;
 mov.u32 thread, %tid.z; mov.u32 index, %tid.y; mad.lo.u32 thread, thread, 4, index;
 mov.u32 index, %tid.x; mad.lo.u32 thread, thread, 8, index;
@@ -60,22 +92,38 @@ ld.param.u64 values, [inputs]; mad.wide.u32 values, index, 3584, values;
 add.u64 singles, values, 2560; mad.wide.u32 input, lane, 8, values;
 ld.param.u64 output, [outputs]; mad.wide.u32 results, index, 1024, output;
 mad.wide.u32 gcell, thread, 16, output; mad.wide.u32 output, thread, 8, output;
-ld.global.u64 word, [input]; ld.global.u64 next, [input+256];
 )";
 static_assert(kInputRows * 256 == 3584 && kInputLetters.find('u') * 256 == 2560);
 
+// Where a lane is inactive, its outputs must keep values that are made from `earlier`.
+constexpr const char* kMasksStart = R"(
+.reg .b32 guard_mask, branch_mask, own_bit; .reg .b64 earlier; .reg .pred active;
+ld.param.u64 word, [inputs]; mad.wide.u32 word, index, 8, word;
+ld.global.v2.u32 {guard_mask, branch_mask}, [word+229376]; shl.b32 own_bit, 1, lane;
+cvt.u64.u32 earlier, thread; mad.lo.u64 earlier, earlier, 0x9E3779B97F4A7C16, 0x3A5B3C5D3E5F3A61;
+)";
+static_assert(kInputRows * kRowBytes == 229376);
+
 /// The code around a form, for the names that it uses.
 struct Surroundings {
-  std::string before;
+  std::string once;    ///< Declares the registers, and loads the inputs.
+  std::string before;  ///< This and `after` surround each pass.
   std::string after;
+  std::string zeros;  ///< Sets the output registers for the pass in which all lanes are active.
+  std::string marks;  ///< Sets them for the other passes.
   std::size_t rows = 0;
 
   void output(const std::string& word) {
     after += fmt::format("st.global.u64 [output+{}], {};\n", kRowBytes * rows++, word);
   }
 
-  void add_cell(const char* space, const char* cell) {
+  void fill_cell(const char* space, const char* cell) {
+    before += "ld.global.u64 word, [input]; ld.global.u64 next, [input+256];\n";
     before += fmt::format("st.{}.v2.u64 [{}], {{word, next}};\n", space, cell);
+  }
+
+  void add_cell(const char* space, const char* cell) {
+    fill_cell(space, cell);
     after += fmt::format("ld.{}.v2.u64 {{word, next}}, [{}];\n", space, cell);
     output("word");
     output("next");
@@ -84,16 +132,20 @@ struct Surroundings {
   void add_register(const std::string& name) {
     const std::string width = name.substr(1);
     const bool is_predicate = width == "1";
-    before += fmt::format(".reg .{} {};\n", is_predicate ? "pred" : "b" + width, name);
+    once += fmt::format(".reg .{} {};\n", is_predicate ? "pred" : "b" + width, name);
     if (const auto row = kInputLetters.find(name[0]); row != std::string::npos) {
       const std::string source = fmt::format("[input+{}]", row * 256);
-      before += is_predicate ? fmt::format(
-                                   "ld.global.u32 index, {}; and.b32 index, index, 1; "
-                                   "setp.ne.u32 {}, index, 0;\n",
-                                   source, name)
-                             : fmt::format("ld.global.b{} {}, {};\n", width, name, source);
+      once += is_predicate ? fmt::format(
+                                 "ld.global.u32 index, {}; and.b32 index, index, 1; "
+                                 "setp.ne.u32 {}, index, 0;\n",
+                                 source, name)
+                           : fmt::format("ld.global.b{} {}, {};\n", width, name, source);
     } else if (contains("pqrswxyz", name.substr(0, 1))) {
-      before += fmt::format("mov.{} {}, 0;\n", is_predicate ? "pred" : "b" + width, name);
+      zeros += fmt::format("mov.{} {}, 0;\n", is_predicate ? "pred" : "b" + width, name);
+      // An odd number stays odd, so no mark is zero.
+      marks += fmt::format("mul.lo.u64 earlier, earlier, {};\n", 0x10003 + (2 * rows));
+      marks += is_predicate ? fmt::format("setp.lt.s64 {}, earlier, 0;\n", name)
+                            : fmt::format("cvt.u{}.u64 {}, earlier;\n", width, name);
       after += is_predicate ? fmt::format("selp.u64 word, 1, 0, {};\n", name)
                             : fmt::format("cvt.u64.u{} word, {};\n", width, name);
       output("word");
@@ -101,20 +153,25 @@ struct Surroundings {
   }
 };
 
+template <class Value>
+std::string_view bytes_in(const std::vector<Value>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
+}
+
+/// Opcodes lose their modifiers here, and operands their selectors.
 std::set<std::string> names_in(const std::string& text) {
   std::set<std::string> names;
-  for (const auto& word : split(text, " ,;[]{}()+|!@")) names.insert(word);
+  for (const auto& word : split(text, " ,;[]{}()+-|!@")) {
+    if (!word.starts_with('.')) names.insert(word.substr(0, word.find('.')));
+  }
   return names;
 }
 
-}  // namespace
-
-Harness::Harness(const Form& form) : operands(form.operands) {
-  const auto names = names_in(form.text);
+Surroundings surroundings_for(const std::set<std::string>& names) {
   Surroundings code;
   if (names.contains("results")) code.rows = kResultRows;
   if (names.contains("gcell")) {
-    code.before += "st.global.v2.u64 [gcell], {word, next};\n";
+    code.fill_cell("global", "gcell");
     code.rows = 2;
   }
   if (names.contains("lcell")) code.add_cell("local", "lcell");
@@ -127,13 +184,80 @@ Harness::Harness(const Form& form) : operands(form.operands) {
     if (name[0] >= 'a' && std::set<std::string>{"1", "16", "32", "64"}.contains(name.substr(1)))
       code.add_register(name);
   }
-  ptx = fmt::format("{}{}{}{}{}\n{}}}\n", kModule, contains(form.text, "call") ? kFunctions : "",
-                    kStart, code.before, form.text, code.after);
+  return code;
+}
+
+bool needs_whole_warps(const std::string& text) {
+  return !contains(text, "members") &&
+         std::ranges::any_of(split(text, " ;"), [](const std::string& word) {
+           return contains(word, ".sync") || word.starts_with("bar.") ||
+                  word.starts_with("barrier.");
+         });
+}
+
+std::string behind_branch(const std::string& text) {
+  return "@!active bra inactive;\n" + text + "\ninactive:";
+}
+
+/// A form that has guards, labels or scopes of its own is put behind a branch instead.
+std::string behind_guards(const std::string& text) {
+  std::string guarded;
+  for (const auto& written : split(text, ";")) {
+    const std::string statement(trim(written));
+    if (statement.starts_with('@') || statement.starts_with('{') ||
+        statement.substr(0, statement.find(' ')).ends_with(':'))
+      return behind_branch(text);
+    guarded += (statement.starts_with('.') ? "" : "@active ") + statement + ";\n";
+  }
+  return guarded;
+}
+
+/// Moves the addresses of what a pass writes on to those of the next.
+std::string next_pass(const std::set<std::string>& names, std::size_t rows) {
+  std::string text = names.contains("bar") ? "add.u32 bar, bar, 1024;\n" : "";
+  for (const std::string name : {"output", "gcell", "results"}) {
+    if (name == "output" || names.contains(name))
+      text += fmt::format("add.u64 {0}, {0}, {1};\n", name, rows * kRowBytes);
+  }
+  return text;
+}
+
+}  // namespace
+
+Harness::Harness(const Form& form, Text which) : operands(form.operands) {
+  const std::string& text = which == Text::kOwn ? form.text : form.measured_text();
+  const auto names = names_in(form.text + " " + form.stand_in);
+  const Surroundings code = surroundings_for(names);
+  const bool is_partial = !needs_whole_warps(form.text);
+  ptx = text == form.measured_text() ? kRecordedTarget : kNewerTarget;
+  ptx += kModule;
+  for (const auto& [name, function] : kFunctions) ptx += names.contains(name) ? function : "";
+  ptx += fmt::format("{}{}{}", kStart, is_partial ? kMasksStart : "", code.once);
+  std::size_t rows = 0;
+  const auto add_pass = [&](const char* mask, const std::string& setup, const std::string& body) {
+    if (rows > 0) ptx += next_pass(names, code.rows);
+    if (names.contains("members")) ptx += fmt::format("mov.b32 members, {};\n", mask);
+    if (rows > 0)
+      ptx += fmt::format("and.b32 index, {}, own_bit; setp.ne.u32 active, index, 0;\n", mask);
+    ptx += fmt::format("{}{}{{\n{}\n}}\n{}", code.before, setup, body, code.after);
+    rows += code.rows;
+  };
+  add_pass("-1", code.zeros, text);
+  if (is_partial) {
+    // Half of the blocks are enough, and keep the replay short.
+    ptx += "and.b32 index, block, 1; setp.ne.u32 active, index, 0; @active ret;\n";
+    const bool avoids_guards = form.branches_on_gpu && which == Text::kMeasured;
+    add_pass("guard_mask", code.marks, avoids_guards ? behind_branch(text) : behind_guards(text));
+    add_pass("branch_mask", code.marks, behind_branch(text));
+  }
+  ptx += "}\n";
 
   const std::string address(sizeof(sim::Word), '\0');
   launch.buffers = {
-      {.name = "inputs", .count = kInputRows * kRowBytes, .fill = Fill{}},
-      {.name = "outputs", .role = Role::kInOut, .count = code.rows * kRowBytes, .fill = Fill{}}};
+      {.name = "inputs",
+       .count = (kInputRows * kRowBytes) + bytes_in(partial_masks()).size(),
+       .fill = Fill{}},
+      {.name = "outputs", .role = Role::kInOut, .count = rows * kRowBytes, .fill = Fill{}}};
   launch.arguments = {{.bytes = address, .pointers = {{0, 0}}},
                       {.bytes = address, .pointers = {{0, 1}}},
                       {.bytes = "form"}};
@@ -146,10 +270,9 @@ Harness::Harness(const Form& form) : operands(form.operands) {
 
 std::string Harness::run(check::Engine& engine) const {
   const std::size_t start = check::guard_bytes(launch.buffers[0]);
-  std::string answers(launch.buffers[1].bytes(), '\0');
-  engine.write(
-      0, start,
-      {reinterpret_cast<const char*>(operands_of(operands).data()), launch.buffers[0].bytes()});
+  std::string answers(launch.buffers[1].bytes(), '\x5A');
+  engine.write(0, start, bytes_in(operands_of(operands)));
+  engine.write(0, start + (kInputRows * kRowBytes), bytes_in(partial_masks()));
   engine.write(1, start, answers);
   engine.run();
   engine.read(1, start, answers);

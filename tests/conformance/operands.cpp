@@ -152,7 +152,36 @@ std::vector<Word> make_operands(Type type) {
   return words;
 }
 
+Mask partial_mask(std::size_t kind, std::mt19937_64& random) {
+  const auto draw = [&] { return static_cast<Mask>(random()); };
+  const Mask first = draw();
+  const Mask second = draw();
+  switch (kind) {
+    case 0: return 0;
+    case 1: return lane_bit(first % kLanes);
+    case 2: return ~lane_bit(first % kLanes);
+    case 3: return static_cast<Mask>(low_bits(2 + (first % 15)) << (second % 17));
+    case 4: return first & second;
+    case 5: return first | second;
+    default: return first;
+  }
+}
+
 }  // namespace
+
+const std::vector<Mask>& partial_masks() {
+  static const std::vector<Mask> kMasks = [] {
+    // Odd, so that the guard and the branch each get every kind.
+    constexpr std::size_t kKinds = 13;
+    // NOLINTNEXTLINE(bugprone-random-generator-seed): the record depends on these very masks.
+    std::mt19937_64 random(kKinds);
+    std::vector<Mask> masks(2 * kFormThreads / kLanes);
+    for (std::size_t index = 0; index < masks.size(); ++index)
+      masks[index] = partial_mask(index % kKinds, random);
+    return masks;
+  }();
+  return kMasks;
+}
 
 const std::vector<Word>& operands_of(Type type) {
   static std::map<std::pair<int, int>, std::vector<Word>> made;

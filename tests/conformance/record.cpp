@@ -39,23 +39,23 @@ bool agree(const Form& form, Word interpreted, Word measured) {
 }  // namespace
 
 std::string record_key(const Form& form) {
-  return digest(form.text).substr(0, 8);
+  return digest(form.text + form.stand_in).substr(0, 8);
 }
 
 std::string record_entry(const Form& form, const std::string& answers) {
   if (!form.bound) return digest(answers).substr(0, 12);
   Strings sample;
-  for (std::size_t thread = 0; thread < kFormThreads; thread += kSampleStep)
-    sample.push_back(fmt::format("{:x}", word_at(answers, thread)));
+  for (std::size_t index = 0; index < answers.size() / sizeof(Word); index += kSampleStep)
+    sample.push_back(fmt::format("{:x}", word_at(answers, index)));
   return join(sample, ",");
 }
 
 bool agrees_with_record(const Form& form, const std::string& answers, const std::string& entry) {
   if (!form.bound) return record_entry(form, answers) == entry;
   const Strings sample = split(entry, ",");
-  for (std::size_t thread = 0; thread < kFormThreads; thread += kSampleStep) {
-    if (!agree(form, word_at(answers, thread),
-               std::stoull(sample.at(thread / kSampleStep), nullptr, 16)))
+  for (std::size_t index = 0; index < answers.size() / sizeof(Word); index += kSampleStep) {
+    if (!agree(form, word_at(answers, index),
+               std::stoull(sample.at(index / kSampleStep), nullptr, 16)))
       return false;
   }
   return true;

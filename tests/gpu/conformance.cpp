@@ -8,6 +8,7 @@
 #include "conformance/record.hpp"
 #include "gpu/gpu_engine.hpp"
 #include "helpers/workspace.hpp"
+#include "sim/finding.hpp"
 
 using namespace ptxgate;
 using namespace ptxgate::test;
@@ -29,7 +30,7 @@ void measure_share(const std::vector<Form>& forms, std::size_t first, const fs::
     const fs::path file = folder / record_key(forms[index]);
     if (fs::exists(file)) continue;
     write_file(file, "");
-    const Harness harness(forms[index]);
+    const Harness harness(forms[index], Harness::Text::kMeasured);
     const gpu::LoadedModule module(driver, harness.ptx, {"form"}, true);
     gpu::CaseMemory memory(driver);
     gpu::GpuEngine engine(driver, module, harness.launch, Strings(2), memory);
@@ -76,12 +77,21 @@ BOOST_AUTO_TEST_CASE(every_form_gives_the_answers_of_the_gpu) {
   for (const auto& form : forms) {
     const std::string measured = read_file(answers / record_key(form));
     BOOST_TEST(!measured.empty(), form.text << " did not run on the GPU");
-    if (measured.empty()) continue;
-    record += record_key(form) + " " + record_entry(form, measured) + "\n";
-    const std::string difference = describe_disagreement(form, Harness(form).interpret(), measured);
-    BOOST_TEST(difference.empty(), difference);
+    if (!measured.empty()) record += record_key(form) + " " + record_entry(form, measured) + "\n";
   }
+  // The record is the GPU's alone, so it is written whatever becomes of the interpreter.
   write_file(answers.parent_path() / "record.txt", record);
+  for (const auto& form : forms) {
+    const std::string measured = read_file(answers / record_key(form));
+    if (measured.empty()) continue;
+    try {
+      const std::string difference =
+          describe_disagreement(form, Harness(form).interpret(), measured);
+      BOOST_TEST(difference.empty(), difference);
+    } catch (const sim::Finding& finding) {
+      BOOST_ERROR(form.text << " was not interpreted: " << finding.what());
+    }
+  }
 }
 
 BOOST_AUTO_TEST_SUITE_END()

@@ -4,6 +4,7 @@
 #include "helpers/workspace.hpp"
 #include "sim/decode/decoder.hpp"
 #include "sim/exec/special_registers.hpp"
+#include "sim/finding.hpp"
 
 using namespace ptxgate;
 using namespace ptxgate::test;
@@ -19,8 +20,31 @@ BOOST_AUTO_TEST_CASE(every_form_gives_the_recorded_answers) {
   for (const auto& form : read_forms()) {
     BOOST_TEST_CONTEXT(form.text) {
       BOOST_TEST_REQUIRE(record.contains(record_key(form)), "it has not been recorded on a GPU");
-      BOOST_TEST(agrees_with_record(form, Harness(form).interpret(), record[record_key(form)]));
+      try {
+        BOOST_TEST(agrees_with_record(form, Harness(form).interpret(), record[record_key(form)]));
+      } catch (const sim::Finding& finding) {
+        BOOST_ERROR(finding.what());
+      }
     }
+  }
+}
+
+BOOST_AUTO_TEST_CASE(inactive_lanes_keep_values_that_are_not_zero) {
+  const std::string answers = Harness({"mov.b16 x16, 0;", sim::kU32}).interpret();
+  BOOST_TEST_REQUIRE(answers.size() == 3 * kFormThreads * sizeof(sim::Word));
+  for (std::size_t pass = 0; pass < 2; ++pass) {
+    std::set<int> counts;
+    for (std::size_t warp = 0; warp < kFormThreads / sim::kLanes; ++warp) {
+      if (warp / 4 % 2 == 1) continue;
+      sim::Mask written = 0;
+      for (const unsigned lane : sim::Lanes{sim::kAllLanes}) {
+        const std::size_t index = ((pass + 1) * kFormThreads) + (warp * sim::kLanes) + lane;
+        if (answers[index * sizeof(sim::Word)] == 0) written |= sim::lane_bit(lane);
+      }
+      BOOST_TEST(written == partial_masks().at((2 * warp) + pass));
+      counts.insert(std::popcount(written));
+    }
+    BOOST_TEST((counts.contains(0) && counts.contains(1) && counts.contains(31)));
   }
 }
 
