@@ -79,7 +79,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_executable(interpreter_benchmark EXCLUDE_FROM_ALL benchmarks/interpreter.cpp)
-target_link_libraries(interpreter_benchmark PRIVATE ptxgate_library)
+target_link_libraries(interpreter_benchmark PRIVATE ptxgate_cpu)
 
 add_subdirectory(packaging)
 
