@@ -3,6 +3,7 @@ project(ptxgate VERSION 0.1.0 DESCRIPTION "release gate for CUDA code" LANGUAGES
 
 option(PTXGATE_WARNINGS_AS_ERRORS "Fail the build on any warning" OFF)
 option(PTXGATE_SANITIZE "Build with ASan and UBSan" OFF)
+option(PTXGATE_SANITIZE_THREADS "Build with TSan, and only the tests that need it" OFF)
 option(PTXGATE_COMPILE_BY_FOLDER "Quicken a full build, at the cost of slower rebuilds" ON)
 
 if(NOT PROJECT_IS_TOP_LEVEL)
@@ -36,6 +37,10 @@ if(PTXGATE_SANITIZE)
   set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1")
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(PTXGATE_SANITIZE_THREADS)
+  set(CMAKE_CXX_FLAGS_DEBUG "-O0 -g1")
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 endif()
 
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
@@ -47,6 +52,7 @@ find_library(libiberty iberty REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
                   libelf liblz4 libxxhash libzstd muparser tinyxml2 tomlplusplus)
+pkg_check_modules(highway REQUIRED libhwy)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
 
 # Compiles each of the given folders of a target's sources as one file. Its templates are then
@@ -80,6 +86,8 @@ endif()
 
 add_executable(interpreter_benchmark EXCLUDE_FROM_ALL benchmarks/interpreter.cpp)
 target_link_libraries(interpreter_benchmark PRIVATE ptxgate_cpu)
+add_executable(launches_benchmark EXCLUDE_FROM_ALL benchmarks/launches.cpp)
+target_link_libraries(launches_benchmark PRIVATE ptxgate_sim)
 
 add_subdirectory(packaging)
 

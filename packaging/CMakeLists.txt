@@ -31,7 +31,7 @@ file(CREATE_LINK ../../ptxgate/recipes ${CMAKE_CURRENT_BINARY_DIR}/recipes SYMBO
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/recipes DESTINATION share/doc/ptxgate)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE copyright
         DESTINATION share/doc/ptxgate)
-foreach(package libiberty-dev nlohmann-json3-dev)
+foreach(package libhwy-dev libiberty-dev nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/ptxgate/compiled-in
           RENAME ${package}.txt OPTIONAL)
 endforeach()

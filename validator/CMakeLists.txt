@@ -41,10 +41,15 @@ set(own_libarchive $<TARGET_PROPERTY:OWN_LIBARCHIVE>)
 target_link_libraries(ptxgate_image PRIVATE
                       $<IF:$<BOOL:${own_libarchive}>,${own_libarchive},PkgConfig::libarchive> ZLIB::ZLIB)
 ptxgate_folder(sim USES ptx)
-# Each family of instructions has short names of its own, so these files compile one by one. They
-# use no JSON, and would only be slowed by the precompiled header.
-file(GLOB_RECURSE instructions sim/isa/*.cpp)
-set_source_files_properties(${instructions} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Only Highway's headers are used. They compile for AVX2, AVX-512 or NEON, and one lane at a time for
+# any other processor.
+target_include_directories(ptxgate_sim SYSTEM PRIVATE ${highway_INCLUDE_DIRS})
+target_compile_definitions(ptxgate_sim PRIVATE HWY_BROKEN_EMU128=1 HWY_IS_DEBUG_BUILD=0
+  "HWY_DISABLED_TARGETS=~(HWY_SCALAR|HWY_AVX2|HWY_AVX3|HWY_NEON)")
+# Each family of instructions has short names of its own, and each vector file includes itself, so
+# these compile one by one. They use no JSON, and would only be slowed by the precompiled header.
+file(GLOB_RECURSE alone sim/isa/*.cpp sim/vector/*.cpp)
+set_source_files_properties(${alone} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_target_properties(ptxgate_sim PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 if(PTXGATE_SANITIZE)
   # Unoptimized, the interpreter would add more time to the tests than it took from the build.

@@ -51,4 +51,16 @@ BOOST_AUTO_TEST_CASE(a_trap_is_an_error_on_both) {
   BOOST_TEST(run.verdicts("*/cpu/*") == "launch-error");
 }
 
+BOOST_AUTO_TEST_CASE(deep_recursion_needs_the_stack_key_on_both) {
+  if (!has_gpu()) return;
+  const auto run_with = [&](const std::string& keys) {
+    const fs::path suite = block_sums_suite(*this, "fixtures/checkers/recursion.cu", {"recurses"},
+                                            block_sums_reference());
+    write(suite.filename(), replace_all(read_file(suite), "[[kernel]]", "[[kernel]]\n" + keys));
+    return ptxgate({"run", suite, "--filter", "*/ptx-80/off/*pu/*"}, {});
+  };
+  BOOST_TEST(run_with("").verdicts("*") == "launch-error");
+  BOOST_TEST(run_with("stack = 16384").verdicts("*") == "pass");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -90,9 +90,7 @@ BOOST_AUTO_TEST_CASE(every_kernel_fits_every_target_and_passes_in_the_interprete
   BOOST_TEST(run.results.readiness.size() == 6U);
   for (const auto& row : run.results.readiness)
     BOOST_TEST((row.checked == row.kernels && row.failed == 0), row.target);
-  BOOST_TEST_REQUIRE(run.results.warnings.size() == 1U, run.output);
-  CHECK_CONTAINS(run.results.warnings.front(),
-                 "2 cases were skipped (divergence/n=100003, local_memory/n=100003)");
+  BOOST_TEST(run.results.warnings.empty(), run.output);
   std::map<std::string, bool> has_passed;
   for (const auto& cell : run.cells("*/cpu/*")) {
     if (cell.verdict == Verdict::kSkipped && contains(cell.message, "min_arch")) continue;

@@ -136,4 +136,15 @@ __global__ void sleeps(const int* x, int* sums) {
   BOOST_TEST(run.verdicts("sleeps") == "timeout", run.output);
 }
 
+BOOST_AUTO_TEST_CASE(deep_recursion_needs_the_stack_key) {
+  const auto run_with = [&](const std::string& keys) {
+    const fs::path suite = block_sums_suite(*this, "fixtures/checkers/recursion.cu", {"recurses"},
+                                            block_sums_reference());
+    write(suite.filename(), replace_all(read_file(suite), "[[kernel]]", "[[kernel]]\n" + keys));
+    return ptxgate({"run", suite, "--filter", "*/ptx-80/*/cpu/*"});
+  };
+  BOOST_TEST(run_with("").verdicts("*") == "launch-error");
+  BOOST_TEST(run_with("stack = 16384").verdicts("*") == "pass");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -153,6 +153,13 @@ BOOST_AUTO_TEST_CASE(a_gpu_cell_gives_back_the_stacks_of_a_large_frame) {
   CHECK_CONTAINS(outcome_of(with_frame(150000)), "resource-limit: 600000 bytes of local memory");
 }
 
+BOOST_AUTO_TEST_CASE(a_gpu_cell_gets_the_stack_that_its_manifest_asks_for) {
+  BOOST_TEST(run_on_gpu("", "grid = [1]\nstack = 4096").passed());
+  const std::string log = read_file(folder / "driver.log");
+  BOOST_TEST(log.find("stack 4096") < log.find("stack 1024"));
+  CHECK_CONTAINS(log, "stack 1024");
+}
+
 BOOST_AUTO_TEST_CASE(thor_is_assembled_under_the_number_that_the_toolkit_knows) {
   const Run run = predict(launch_suite(*this, {{"k", launch_keys(1, 1)}}),
                           {"--target", "sm_101", "--target", "sm_110"});

@@ -5,7 +5,7 @@
 #include "ptx/references.hpp"
 #include "ptx/tokens.hpp"
 #include "ptx/traits.hpp"
-#include "sim/decode/program.hpp"
+#include "sim/device.hpp"
 #include "sim/finding.hpp"
 #include "toolkit/wrapper.hpp"
 
@@ -76,7 +76,7 @@ BOOST_AUTO_TEST_CASE(a_probe_is_read_whatever_its_functions_hold) {
 
 BOOST_AUTO_TEST_CASE(the_interpreter_skips_a_module_that_was_not_read_whole) {
   const auto module = ptx::parse_module(std::string(kUnreadableFunction) + ".entry k() { ret; }");
-  BOOST_CHECK_EXCEPTION(sim::decode_kernel(module, "k"), sim::Finding, [](const auto& finding) {
+  BOOST_CHECK_EXCEPTION(sim::Device().load({module}), sim::Finding, [](const auto& finding) {
     return finding.verdict == Verdict::kSkipped &&
            contains(finding.what(), "does not implement the syntax at '/' in line 1");
   });

@@ -33,8 +33,6 @@ constexpr std::uint64_t kThreadsPerBlock = 1024;
 constexpr std::uint64_t kRegisters = 65536;
 constexpr std::uint64_t kMostSharedKib = 227;
 constexpr std::uint64_t kLargestCluster = 16;
-// An H200 takes this much, and no more: the driver keeps 576 bytes of a thread's 512 KiB.
-constexpr std::uint32_t kLargestFrame = (512 * 1024) - 576;
 constexpr Dimensions kLargestBlock{1024, 1024, 64};
 constexpr Dimensions kLargestGrid{0x7FFFFFFF, 65535, 65535};
 

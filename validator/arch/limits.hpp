@@ -49,6 +49,11 @@ struct LaunchFit {
   std::string doubt;                      ///< Why a launch with no problem may still be refused.
 };
 
+/// The stack that the driver reserves for each thread, until a kernel or the program asks for more.
+constexpr std::uint32_t kDefaultStackBytes = 1024;
+// An H200 takes this much, and no more: the driver keeps 576 bytes of a thread's 512 KiB.
+constexpr std::uint32_t kLargestFrame = (512 * 1024) - 576;
+
 /// Every GPU with clusters takes this many blocks in one. More need an opt-in.
 constexpr std::uint64_t kPortableClusterSize = 8;
 

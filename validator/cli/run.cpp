@@ -31,7 +31,7 @@ std::vector<Option> run_options() {
        "any of gpu, cpu and static (default: all); if you list cpu, the PTX levels that the GPU "
        "runs are interpreted too"},
       {"cpu-budget", "N",
-       "instructions that the interpreter may spend on a case, up to 10^11 (default: 100000000)"},
+       "instructions that the interpreter may spend on a case, up to 10^11 (default: 3000000000)"},
       {"require-gpu", "", "exit with 3 unless cells ran on a GPU"},
       require_checked_option(),
       {"device", "LIST", "the GPUs to use: 0,2 or all (default: 0)"},

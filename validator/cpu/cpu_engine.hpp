@@ -3,17 +3,17 @@
 #include <optional>
 
 #include "check/host_engine.hpp"
-#include "cpu/store_watch.hpp"
-#include "sim/checkers/finding_log.hpp"
-#include "sim/decode/program.hpp"
+#include "sim/device.hpp"
 
 namespace ptxgate::cpu {
 
 struct CpuSettings {
   /// The most instructions for one run, summed over threads and launches.
   sim::Word budget = ~sim::Word{0};
-  bool checkers = true;  ///< They watch only the first run, since later runs take the same course.
   bool compiled = true;  ///< The PTX comes from a compiler.
+  unsigned jobs = 1;
+  NamedGpu gpu{Target{90}};
+  std::vector<std::uint32_t> registers;  ///< Of each launch's kernel, if they are known.
 };
 
 /// A case's buffers in this process, and its launches in the interpreter. A finding after
@@ -22,31 +22,43 @@ class CpuEngine : public check::HostEngine {
  public:
   /// `kernels` has a symbol for each launch. `variables` has, for each buffer, the module's symbol
   /// that holds it or an empty string.
-  CpuEngine(const ptx::Module& module, const Strings& kernels, const Case& tested,
-            Strings variables, CpuSettings settings);
+  CpuEngine(const ptx::Module& module, Strings kernels, const Case& tested, Strings variables,
+            CpuSettings settings);
 
   void run() override;
 
-  /// Makes later runs notice stores to outputs, even of the values that they already hold.
-  void watch_stores() { stores_.emplace(); }
-  bool stored_to_output() const { return stores_ && stores_->saw_store; }
-
+  /// Whether a run stored to an output, even a value that it already held.
+  bool stored_to_output() const { return stored_to_output_; }
+  bool depends_on_gpu() const;
   /// How many instructions the latest run executed.
   sim::Word instructions() const { return instructions_; }
-  const std::vector<sim::Finding>& findings() const { return log_.findings(); }
-  /// Whether a divergence was seen that only line information could confirm.
-  bool has_suspicion() const { return suspicion_; }
+
+  /// These three are of the first run, since later runs take the same course.
+  const std::vector<sim::Finding>& findings() const { return first_.device.findings(); }
+  const std::vector<sim::Finding>& warnings() const { return first_.device.warnings(); }
+  bool has_suspicion() const { return first_.device.has_suspicion(); }
 
  private:
+  /// Each run has a device of its own, so that it finds the module's variables as they were loaded.
+  struct Loaded {
+    sim::Device device;
+    sim::ModuleId module;
+    std::vector<sim::KernelId> kernels;
+  };
+
+  Loaded load() const;
+  sim::Word place_buffer(Loaded& loaded, std::size_t index);
+  void run_on(Loaded& loaded);
+
   const ptx::Module& module_;
   const Case& case_;
+  Strings kernels_;
   Strings variables_;
   CpuSettings settings_;
-  sim::FindingLog log_;
-  std::vector<sim::Program> programs_;
+  Loaded first_;
+  bool has_run_ = false;
+  bool stored_to_output_ = false;
   sim::Word instructions_ = 0;
-  bool suspicion_ = false;
-  std::optional<StoreWatch> stores_;
 };
 
 }  // namespace ptxgate::cpu

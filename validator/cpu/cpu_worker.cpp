@@ -12,9 +12,10 @@
 namespace ptxgate::cpu {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuRequest, ptx_file, own_files, compiled, kernels,
-                                   buffer_symbols, tested, data_folder, save_folder, budget,
-                                   is_reference)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuReply, outcome, instructions, needs_lines, has_effect, saved)
+                                   buffer_symbols, tested, data_folder, save_folder, budget, jobs,
+                                   gpu, registers, is_reference)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuReply, outcome, instructions, needs_lines, has_effect,
+                                   depends_on_size, saved, warnings)
 
 namespace {
 
@@ -31,7 +32,9 @@ class TimedEngine : public CpuEngine {
 };
 
 CpuReply stand_in_for_reference(CpuEngine& engine, const Case& tested, CaseFiles& files) {
-  engine.watch_stores();
+  if (engine.depends_on_gpu())
+    return {.outcome = {Verdict::kSkipped,
+                        "the kernel reads a register that describes the GPU, such as %smid"}};
   const check::Expectation expectation =
       check::learn_expectation(engine, tested, files.data(), "the kernel");
   check::store_expectation(expectation, tested, files);
@@ -64,16 +67,26 @@ CpuReply answer(const CpuRequest& request) {
   CpuReply reply;
   try {
     engine.emplace(module, request.kernels, request.tested, request.buffer_symbols,
-                   CpuSettings{.budget = request.budget, .compiled = request.compiled});
+                   CpuSettings{.budget = request.budget,
+                               .compiled = request.compiled,
+                               .jobs = request.jobs,
+                               .gpu = parse_gpu(request.gpu),
+                               .registers = request.registers});
     reply = request.is_reference ? stand_in_for_reference(*engine, request.tested, files)
                                  : judge(*engine, request, files);
     reply.instructions = engine->instructions();
-    reply.needs_lines = engine->has_suspicion();
+    for (const auto& warning : engine->warnings()) {
+      std::string lines;
+      for (const SourceLine& line : warning.lines) lines += line.place() + " ";
+      reply.warnings[lines] = warning.what();
+    }
+    reply.needs_lines = engine->has_suspicion() || !reply.warnings.empty();
   } catch (const sim::OverBudget& spent) {
     reply.outcome = {.verdict = spent.verdict, .message = spent.what(), .over_budget = true};
   } catch (const sim::Finding& finding) {
     reply.outcome = outcome_of(finding, request.compiled);
     reply.needs_lines = is_failure(finding.verdict);
+    reply.depends_on_size = finding.depends_on_size;
   }
   if (!engine || engine->findings().empty()) return reply;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "check/saving.hpp"
 #include "result/outcome.hpp"
 #include "suite/case.hpp"
@@ -18,6 +20,9 @@ struct CpuRequest {
   std::string data_folder;
   std::string save_folder;  ///< Where a wrong result is saved, unless this is empty.
   std::uint64_t budget = 0;
+  unsigned jobs = 1;
+  std::string gpu;                       ///< The one whose SMs the interpreter has.
+  std::vector<std::uint32_t> registers;  ///< For each launch.
   /// The outputs are not judged, but are stored in `data_folder` as the expected ones.
   bool is_reference = false;
 };
@@ -27,7 +32,9 @@ struct CpuReply {
   std::uint64_t instructions = 0;  ///< The count for one run, or 0 if no run finished.
   bool needs_lines = false;        ///< Line information would locate or confirm a finding.
   bool has_effect = false;         ///< As the reference, it stored to an output.
+  bool depends_on_size = false;    ///< It hung because not all its blocks were resident.
   check::Saved saved;
+  std::map<std::string, std::string> warnings;  ///< By the lines that they are about.
 };
 
 /// A crash or a timeout is the reply's outcome.

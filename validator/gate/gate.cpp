@@ -131,6 +131,7 @@ void GateRun::judge_cells() {
   if (has_gpu) measure_drivers();
   for (const auto& plan : plans_) relate_timings(plan, results_.cells);
   for (const auto& warning : warn_of_unlisted_kernels(kernels_, inputs_)) warn_once(warning);
+  for (const auto& warning : ledger.warnings()) warn_once(warning);
   expectations.add_warnings(kernels_, results_.warnings);
   warn_of_doubtful_launches(results_);
   for (const auto& plan : plans_) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <mutex>
 #include <vector>
 
 #include "gate/evidence/judged.hpp"
@@ -24,10 +26,24 @@ class Ledger {
     cell.seconds = judged.seconds;
     cell.saved = judged.saved;
     cell.excuse = judged.excuse;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [subject, text] : judged.warnings) {
+      auto& [index, kept] = warnings_.try_emplace(subject, planned.index, text).first->second;
+      if (planned.index < index) std::tie(index, kept) = std::pair(planned.index, text);
+    }
+  }
+
+  /// For each subject, the warning of the first cell that has one.
+  Strings warnings() const {
+    Strings all;
+    for (const auto& [subject, first] : warnings_) all.push_back(first.second);
+    return all;
   }
 
  private:
   std::vector<Cell>& cells_;
+  mutable std::mutex mutex_;
+  mutable std::map<std::string, std::pair<std::size_t, std::string>> warnings_;
 };
 
 }  // namespace ptxgate::gate

@@ -104,7 +104,9 @@ CellReply CellRunner::run(const CellRequest& request) {
   reply.timing = {.load_ms = timing::median(loaded->cold_milliseconds),
                   .warm_load_ms = loaded->warm_milliseconds,
                   .loads_ms = loaded->cold_milliseconds};
+  const std::uint32_t stack_bytes = request.tested.stack_bytes;
   try {
+    if (stack_bytes > kDefaultStackBytes) driver_.set_limit(cuda::kStackSize, stack_bytes);
     check_and_time(module, request, reply);
   } catch (const CudaError& error) {
     reply.outcome = explain_launch_error(error, module, request.tested, device_);
@@ -112,7 +114,8 @@ CellReply CellRunner::run(const CellRequest& request) {
   }
   // The stacks for a large frame can take most of the GPU's memory, and the driver would keep them.
   // The next cell, or the other worker, may need that memory.
-  if (!reply.worker_spoiled && module.largest_frame() > kDefaultStackBytes)
+  if (!reply.worker_spoiled &&
+      std::max<std::int64_t>(module.largest_frame(), stack_bytes) > kDefaultStackBytes)
     driver_.set_limit.unchecked(cuda::kStackSize, kDefaultStackBytes);
   if (!request.keep_case) case_.reset();
   return reply;

@@ -78,7 +78,7 @@ Outcome explain_launch_error(const CudaError& error, const LoadedModule& module,
     if (!problem.empty())
       return {.verdict = Verdict::kResourceLimit, .message = problem, .log = error.what()};
   }
-  if (is(cuda::kOutOfMemory) && module.largest_frame() > kDefaultStackBytes) {
+  if (is(cuda::kOutOfMemory) && module.largest_frame() > int{kDefaultStackBytes}) {
     outcome.message += fmt::format(
         "; the driver reserves {} bytes of local memory for each thread that the GPU can hold",
         module.largest_frame());

@@ -10,9 +10,6 @@
 
 namespace ptxgate::gpu {
 
-/// The stack that the driver reserves for each thread, until a kernel needs more.
-constexpr int kDefaultStackBytes = 1024;
-
 /// The driver would not load a module.
 struct LoadError : CudaError {
   LoadError(const CudaError& error, std::string jit_log)

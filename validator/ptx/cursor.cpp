@@ -87,6 +87,14 @@ void Cursor::skip_past(std::string_view token) {
   while (next() != token) continue;
 }
 
+void Cursor::skip_brackets() {
+  expect("(");
+  for (int open = 1; open > 0;) {
+    const std::string_view token = next();
+    open += int{token == "("} - int{token == ")"};
+  }
+}
+
 std::uint32_t Cursor::line() const {
   return at_end() ? 0 : tokens_[position_].line;
 }
@@ -221,7 +229,7 @@ Declaration Cursor::declaration_head() {
     } else if (word == "ptr") {
       describes_pointee = true;
     } else if (word == "attribute") {
-      skip_past(")");
+      skip_brackets();
     } else if (word == "v2" || word == "v4") {
       head.vector = word == "v2" ? 2 : 4;
     } else if (const auto type = type_named(word)) {

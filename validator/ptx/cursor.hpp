@@ -23,6 +23,8 @@ class Cursor {
   bool take(std::string_view token);
   void expect(std::string_view token);
   void skip_past(std::string_view token);
+  /// Skips a pair of round brackets, with all that it holds.
+  void skip_brackets();
   std::size_t position() const { return position_; }
   void seek(std::size_t position) { position_ = position; }
   std::uint32_t line() const;

@@ -22,6 +22,9 @@ struct Operand {
   std::vector<Operand> items;  ///< The parts of {a, b}, (a, b) or a|b.
 };
 
+/// Whether other units of a relocatable program can use a definition.
+enum class Linkage : std::uint8_t { kInternal, kWeak, kVisible };
+
 struct Declaration {
   std::string name;
   Space space = Space::kRegister;
@@ -31,6 +34,8 @@ struct Declaration {
   Word alignment = 1;
   Word numbered = 0;  ///< The 9 of %r<9>.
   bool is_extern = false;
+  Linkage linkage = Linkage::kInternal;
+  std::size_t position = 0;      ///< It grows from each declaration of a module to the next.
   std::vector<Operand> initial;  ///< If they cannot be read, each token stands here as a name.
   std::string problem;
 
@@ -66,7 +71,9 @@ struct Function {
   bool calls_indirectly = false;
   Strings results;  ///< Declared in scope 0, as the parameters are.
   Strings parameters;
-  std::optional<Dimensions> required_cluster;
+  Linkage linkage = Linkage::kInternal;
+  KernelResources demands;  ///< What its directives ask of a launch.
+  std::string problem;      ///< A directive that is not known.
   std::vector<Scope> scopes{1};
   std::vector<Statement> body;
 };
@@ -74,6 +81,7 @@ struct Function {
 struct Module {
   std::map<std::string, Function> functions;  ///< Those with a body.
   std::map<std::string, Declaration> variables;
+  std::map<std::string, std::string> aliases;  ///< Other names of functions.
   std::map<std::uint32_t, std::string> files;
   /// The first problem outside operands and initialisers. If there is one, any function may be
   /// missing, and `variables` may hold more than the module's own.

@@ -26,6 +26,14 @@ std::string unescaped(std::string_view text) {
   return plain;
 }
 
+/// These directives describe the text, or tune the machine code without changing its results.
+bool changes_nothing(std::string_view directive) {
+  static const std::set<std::string_view> kDirectives{
+      ".version",      ".target",       ".file",     ".pragma",       ".maxnreg",
+      ".minnctapersm", ".maxnctapersm", ".noreturn", ".abi_preserve", ".abi_preserve_control"};
+  return kDirectives.contains(directive);
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view ptx) : cursor_(ptx) {}
@@ -71,24 +79,38 @@ class Parser {
       own_files_.insert(index);
   }
 
-  void read_definition() {
-    const bool is_extern = cursor_.take(".extern");
-    if (at_declaration()) {
-      declare(module_.variables, is_extern);
-      return;
-    }
-    const std::string_view token = cursor_.next();
-    if (token == ".entry" || token == ".func") read_function(token == ".entry");
-    if (token == ".section") cursor_.skip_past("}");
-    if (token == ".address_size" && cursor_.next() != "64") throw SyntaxError("32-bit addresses");
+  Linkage read_linkage() {
+    if (cursor_.take(".visible")) return Linkage::kVisible;
+    return cursor_.take(".weak") || cursor_.take(".common") ? Linkage::kWeak : Linkage::kInternal;
   }
 
-  void declare(std::map<std::string, Declaration>& names, bool is_extern) {
+  void read_definition() {
+    const bool is_extern = cursor_.take(".extern");
+    const Linkage linkage = read_linkage();
+    if (at_declaration()) return declare(module_.variables, is_extern, linkage);
+    const std::string_view token = cursor_.next();
+    if (token == ".entry" || token == ".func") return read_function(token == ".entry", linkage);
+    if (token == ".section") return cursor_.skip_past("}");
+    if (token == ".alias") {
+      const std::string name(cursor_.next());
+      cursor_.expect(",");
+      module_.aliases[name] = cursor_.next();
+    } else if (token == ".address_size") {
+      if (cursor_.next() != "64") throw SyntaxError("32-bit addresses");
+    } else if (token == "map_f64_to_f32" || (token.starts_with('.') && !changes_nothing(token))) {
+      throw SyntaxError("the directive " + std::string(token));
+    }
+  }
+
+  void declare(std::map<std::string, Declaration>& names, bool is_extern, Linkage linkage) {
     Declaration head = cursor_.declaration_head();
     head.is_extern = is_extern;
+    head.linkage = linkage;
     do {
+      head.position = cursor_.position();
       const Declaration declared = cursor_.declarator(head);
-      names[declared.name + (declared.numbered > 0 ? "<>" : "")] = declared;
+      Declaration& known = names[declared.name + (declared.numbered > 0 ? "<>" : "")];
+      if (known.name.empty() || !is_extern) known = declared;
     } while (cursor_.take(","));
     cursor_.expect(";");
   }
@@ -105,18 +127,43 @@ class Parser {
     return names;
   }
 
-  void read_function(bool is_entry) {
-    Function function{.is_entry = is_entry};
+  Dimensions read_dimensions() {
+    Dimensions size{number(), 1, 1};
+    for (std::size_t axis = 1; axis < size.size() && cursor_.take(","); ++axis)
+      size.at(axis) = number();
+    return size;
+  }
+
+  void read_directive(std::string_view name, Function& function) {
+    KernelResources& demands = function.demands;
+    if (name == ".pragma") {
+      cursor_.skip_past(";");
+    } else if (name == ".maxntid") {
+      demands.launch_bound = volume(read_dimensions());
+    } else if (name == ".reqntid") {
+      demands.required_block = read_dimensions();
+    } else if (name == ".reqnctapercluster") {
+      demands.required_cluster = read_dimensions();
+    } else if (name == ".maxclusterrank") {
+      demands.cluster_bound = number();
+    } else if (name == ".explicitcluster") {
+      demands.needs_cluster = true;
+    } else if (name == ".blocksareclusters") {
+      demands.grid_counts_clusters = true;
+    } else if (name.starts_with('.') && !changes_nothing(name)) {
+      function.problem = "the directive " + std::string(name);
+    }
+  }
+
+  void read_function(bool is_entry, Linkage linkage) {
+    Function function{.is_entry = is_entry, .linkage = linkage};
+    if (cursor_.take(".attribute")) cursor_.skip_brackets();
     function.results = read_parameters(function.scopes[0]);
     const std::string name(cursor_.next());
     function.parameters = read_parameters(function.scopes[0]);
     for (auto token = cursor_.next(); token != "{"; token = cursor_.next()) {
       if (token == ";") return;
-      if (token == ".pragma") cursor_.skip_past(";");
-      if (token != ".reqnctapercluster") continue;
-      Dimensions& size = function.required_cluster.emplace(Dimensions{number(), 1, 1});
-      for (std::size_t axis = 1; axis < size.size() && cursor_.take(","); ++axis)
-        size.at(axis) = number();
+      read_directive(token, function);
     }
     location_ = {};
     read_scope(function, 0);
@@ -131,7 +178,7 @@ class Parser {
         function.scopes.push_back({.parent = scope});
         read_scope(function, function.scopes.size() - 1);
       } else if (at_declaration()) {
-        declare(function.scopes[scope].names, is_extern);
+        declare(function.scopes[scope].names, is_extern, Linkage::kInternal);
       } else if (cursor_.take(".loc")) {
         read_location();
       } else if (cursor_.take(".pragma")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -18,14 +19,32 @@ struct Finding : std::runtime_error {
   Verdict verdict;
   /// At most two. A line with no file is a line of the PTX itself.
   std::vector<SourceLine> lines;
+  bool depends_on_size = false;  ///< A GPU that holds more blocks at once might not have it.
 };
+
+/// A limit on instructions, summed over threads.
+struct Budget {
+  std::uint64_t limit = ~std::uint64_t{0};
+  std::uint64_t spent = 0;  ///< What earlier launches have used.
+};
+
+/// The reason for skipping what needs more.
+std::string over_budget(std::uint64_t budget);
 
 struct OverBudget : Finding {
   explicit OverBudget(const std::string& message) : Finding(Verdict::kSkipped, message) {}
 };
 
+struct Unsupported : Finding {
+  explicit Unsupported(std::string what)
+      : Finding(Verdict::kSkipped, "the interpreter does not implement " + what),
+        subject(std::move(what)) {}
+
+  std::string subject;
+};
+
 [[noreturn]] inline void unsupported(const std::string& what) {
-  throw Finding(Verdict::kSkipped, "the interpreter does not implement " + what);
+  throw Unsupported(what);
 }
 
 }  // namespace ptxgate::sim

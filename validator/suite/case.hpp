@@ -90,7 +90,8 @@ struct Case {
   std::vector<Argument> arguments;
   std::vector<Launch> launches;  ///< One for each of the kernel's entries, in order.
   Budget budget;
-  std::optional<std::uint32_t> block_size;  ///< One of the kernel's `block_sizes`.
+  std::optional<std::uint32_t> block_size;         ///< One of the kernel's `block_sizes`.
+  std::uint32_t stack_bytes = kDefaultStackBytes;  ///< For each thread's recursion.
 
   std::uint64_t bytes() const {
     std::uint64_t total = 0;

@@ -23,6 +23,7 @@ void to_json(Json& message, const Case& sent) {
   message = {{"name", sent.name},           {"buffers", sent.buffers},
              {"arguments", sent.arguments}, {"launches", sent.launches},
              {"budget", sent.budget},       {"block_size", sent.block_size}};
+  if (sent.stack_bytes != kDefaultStackBytes) message["stack_bytes"] = sent.stack_bytes;
 }
 
 void from_json(const Json& message, Case& received) {
@@ -32,6 +33,7 @@ void from_json(const Json& message, Case& received) {
   message.at("launches").get_to(received.launches);
   message.at("budget").get_to(received.budget);
   message.at("block_size").get_to(received.block_size);
+  received.stack_bytes = message.value("stack_bytes", kDefaultStackBytes);
 }
 
 }  // namespace ptxgate::inline suite

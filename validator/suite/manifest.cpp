@@ -60,7 +60,7 @@ KnownDefect read_known_defect(const Setting& table) {
 Kernel read_kernel(const Setting& table, const BuildSettings& build, const fs::path& folder) {
   table.allow_only(
       fmt::format("name source binary reference reference_entry cases defaults args launch {} {} "
-                  "option_sets known_defect block_sizes budget like sweep",
+                  "option_sets known_defect block_sizes budget stack like sweep",
                   kLaunchKeys, kBuildKeys));
   Kernel kernel{.name = read_line(table.at("name")),
                 .place = table.place,

@@ -189,6 +189,9 @@ Case read_case(const Setting& kernel, const Setting& table, const Setting* optio
     }
     if (const Setting* budget = kernel.find("budget"))
       tested.budget = read_budget(*budget, variables);
+    if (const Setting* stack = kernel.find("stack"))
+      tested.stack_bytes = static_cast<std::uint32_t>(
+          read_count(*stack, variables, kDefaultStackBytes, kLargestFrame));
     if (option_set != nullptr) apply_set_tolerance(*option_set, variables, tested);
   } catch (const InputError& error) {
     if (table.items.empty()) throw;

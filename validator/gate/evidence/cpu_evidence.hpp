@@ -11,10 +11,9 @@ class CpuEvidence {
  public:
   /// Cells of one case whose PTX is the same to the interpreter, so that one run serves them all.
   struct Job {
-    const Interpretable* code = nullptr;
     std::vector<KernelCell> cells;
-    std::vector<std::optional<PathTaken>> paths;  ///< For each cell.
-    std::optional<Outcome> obstacle;              ///< Why they cannot be interpreted.
+    std::vector<const Interpretable*> codes;  ///< For each cell.
+    std::optional<Outcome> obstacle;          ///< Why they cannot be interpreted.
   };
 
   explicit CpuEvidence(const GateOptions& options) : options_(options) {}
@@ -30,6 +29,8 @@ class CpuEvidence {
     Interpretable code;
     std::string meaning;
   };
+
+  Judged judge(const Job& job, const Interpretable& code, CaseData& data) const;
 
   const GateOptions& options_;
   Memo<std::pair<const PreparedKernel*, Variant>, Selected> selected_;

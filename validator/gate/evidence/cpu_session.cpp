@@ -7,31 +7,62 @@
 #include "arch/product_fit.hpp"
 #include "gate/evidence/source_quotes.hpp"
 #include "ptx/tokens.hpp"
-#include "sim/exec/machine.hpp"
+#include "sim/finding.hpp"
 
 namespace ptxgate::gate {
 namespace {
 
-/// Static cells judge each target. Here it is enough that one GPU of the run could take the launch.
-/// `kernel` was assembled for `level`, the architecture of the PTX.
-std::string launch_problem(const KernelPlan& plan, Architecture level, const LaunchShape& shape,
-                           const KernelResources& kernel, std::uint64_t buffer_bytes) {
+/// The GPUs of the run, with one of the PTX's own `level` if it serves none of them.
+std::vector<NamedGpu> gpus_for(const KernelPlan& plan, Architecture level) {
   std::vector<NamedGpu> gpus = plan.gpus;
   for (const Target present : plan.present_gpus) gpus.push_back({present});
   if (std::ranges::none_of(gpus,
                            [&](const NamedGpu& gpu) { return ptx_serves(level, gpu.target); }))
     gpus.push_back({{level.capability}});
+  return gpus;
+}
+
+/// Another GPU's code may need fewer registers, so they do not count against its residency.
+KernelResources for_residency(KernelResources kernel, Architecture level, const NamedGpu& gpu) {
+  if (gpu.target.capability != level.capability) kernel.registers = 0;
+  return kernel;
+}
+
+/// Static cells judge each target. Here it is enough that one GPU of the run could take the launch.
+/// `kernel` was assembled for `level`, the architecture of the PTX.
+std::string launch_problem(const KernelPlan& plan, Architecture level, const LaunchShape& shape,
+                           const KernelResources& kernel, std::uint64_t buffer_bytes) {
   std::string problem;
-  for (const NamedGpu& gpu : gpus) {
-    // Another GPU's code may need fewer registers, so they do not count against its residency.
-    KernelResources there = kernel;
-    if (shape.cooperative && gpu.target.capability != level.capability) there.registers = 0;
-    const LaunchFit fit = check_launch_on(gpu, shape, there, buffer_bytes);
+  for (const NamedGpu& gpu : gpus_for(plan, level)) {
+    const LaunchFit fit = check_launch_on(
+        gpu, shape, shape.cooperative ? for_residency(kernel, level, gpu) : kernel, buffer_bytes);
     // That `future` might be large enough does not outweigh the refusal of a real GPU.
     if (fit.problem.empty() && (fit.doubt.empty() || limits_are_known(gpu.target))) return {};
     if (problem.empty() && ptx_serves(level, gpu.target)) problem = fit.problem;
   }
   return problem;
+}
+
+/// Of the GPUs that this PTX serves, the one that holds the fewest blocks at once, since a wait
+/// between blocks hangs there first.
+NamedGpu smallest_gpu(const KernelPlan& plan, const Interpretable& code, const Case& tested) {
+  const Architecture level = code.variant.level;
+  NamedGpu smallest{{level.capability}};
+  std::uint64_t fewest = UINT64_MAX;
+  for (const NamedGpu& gpu : gpus_for(plan, level)) {
+    if (!ptx_serves(level, gpu.target) || gpu.assumed_product() == nullptr) continue;
+    std::uint64_t blocks = 0;
+    for (std::size_t index = 0; index < tested.launches.size(); ++index) {
+      const KernelResources kernel =
+          for_residency(code.selection.kernels[index].resources, level, gpu);
+      blocks += resident_blocks(tested.launches[index].shape, kernel, gpu.target).value_or(0) *
+                gpu.assumed_product()->multiprocessors;
+    }
+    if (blocks == 0 || blocks >= fewest) continue;
+    fewest = blocks;
+    smallest = gpu;
+  }
+  return smallest;
 }
 
 }  // namespace
@@ -61,12 +92,12 @@ std::optional<Outcome> CpuSession::obstacle(const Interpretable& code, const Cas
     return Outcome{.verdict = Verdict::kSkipped,
                    .message = sim::over_budget(options_.cpu_budget),
                    .over_budget = true};
-  if (tested.bytes() <= options_.cpu_budget) return std::nullopt;
+  if (tested.bytes() <= options_.cpu_bytes) return std::nullopt;
   return Outcome{
       .verdict = Verdict::kSkipped,
-      .message = fmt::format("the case's buffers have over {} bytes, and the interpreter's budget "
-                             "allows one byte for each instruction (--cpu-budget)",
-                             options_.cpu_budget),
+      .message = fmt::format("the case's buffers have over {} bytes; --cpu-budget N lets the "
+                             "interpreter take N bytes",
+                             options_.cpu_bytes),
       .over_budget = true};
 }
 
@@ -79,6 +110,7 @@ cpu::CpuReply CpuSession::send(const Selection& selection, cpu::CpuRequest reque
   request.kernels = selection.kernel_symbols();
   request.buffer_symbols = selection.buffer_symbols(request.tested);
   request.budget = options_.cpu_budget;
+  request.jobs = options_.jobs;
   cpu::CpuReply reply = cpu::interpret_in_worker(request, prepared_.timeout);
   // The files may have changed since a bundle was built.
   quote_lines(reply.outcome, kernel, selection.ptx,
@@ -90,6 +122,10 @@ cpu::CpuReply CpuSession::send(const Selection& selection, cpu::CpuRequest reque
 // finding.
 cpu::CpuReply CpuSession::send_and_find_lines(const Interpretable& code,
                                               cpu::CpuRequest request) const {
+  const NamedGpu gpu = smallest_gpu(*prepared_.plan, code, request.tested);
+  request.gpu = gpu.name();
+  for (const auto& each : code.selection.kernels)
+    request.registers.push_back(for_residency(each.resources, code.variant.level, gpu).registers);
   cpu::CpuReply reply = send(code.selection, request);
   const Kernel& kernel = *prepared_.plan->kernel;
   if (!reply.needs_lines || kernel.source_kind != SourceKind::kCuda) return reply;
@@ -101,6 +137,7 @@ cpu::CpuReply CpuSession::send_and_find_lines(const Interpretable& code,
   request.own_files = builder_.source_facts(kernel).files;
   request.save_folder.clear();
   const cpu::CpuReply located = send(with_lines, request);
+  if (!located.warnings.empty()) reply.warnings = located.warnings;
   // Line information can confirm a suspected divergence, but it never takes a failure away.
   if (is_failure(located.outcome.verdict) &&
       std::ranges::includes(located.outcome.verdicts(), reply.outcome.passed()

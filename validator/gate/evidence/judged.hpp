@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,6 +15,8 @@ struct Judged : Outcome {
   double seconds = 0;
   std::string saved;  ///< The folder that holds its wrong output.
   std::optional<Excuse> excuse;
+  std::map<std::string, std::string> warnings;  ///< By their subjects.
+  bool depends_on_size = false;                 ///< A larger GPU might have passed.
 
   void conclude(Outcome outcome) { Outcome::operator=(std::move(outcome)); }
 

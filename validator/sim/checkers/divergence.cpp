@@ -6,33 +6,35 @@
 
 namespace ptxgate::sim {
 
-void DivergenceChecker::starting(const Cluster& cluster) {
-  for (const auto& block : cluster.blocks) {
-    first_to_join_.resize(std::max<std::size_t>(first_to_join_.size(), block.id + 1));
-    warps_.resize(std::max<std::size_t>(warps_.size(), block.warps.back().id + 1));
-    for (const auto& warp : block.warps) warps_[warp.id] = {};
+void DivergenceChecker::starting(const Block& block) {
+  first_to_join_.resize(std::max<std::size_t>(first_to_join_.size(), block.id + 1));
+  warps_.resize(std::max<std::size_t>(warps_.size(), block.warps.back().id + 1));
+  for (const auto& warp : block.warps) {
+    WarpState& state = warps_[warp.id];
+    machine_.unit().fill(0, kAllLanes, state.last_store);
+    if (!state.absences.empty()) state.absences.clear();
   }
 }
 
-void DivergenceChecker::executing(Warp& warp, const Instruction& op, Mask /*group*/, Mask lanes) {
-  if (op.role != Role::kStore && op.role != Role::kAtomic) return;
+void DivergenceChecker::storing(const Warp& warp, const Instruction& op, Mask lanes) {
   WarpState& state = warps_[warp.id];
-  for (const unsigned lane : Lanes{lanes}) state.last_store[lane] = &op;
+  machine_.unit().fill(op.index, lanes, state.last_store);
+  if (state.absences.empty()) return;
   const auto found = state.absences.find(&op);
   if (found == state.absences.end() || (found->second.second & lanes) == 0 || op.location.merged)
     return;
-  if (compiled_ && op.location.file == 0) {
+  if (op.is_compiled && op.location.file == 0) {
     suspicion_ = true;
     return;
   }
   const ThreadId thread = found->second.first.thread;
   const Instruction* meeting = found->second.first.meeting;
-  log_.note(Verdict::kRace, machine_->program(), *meeting, *meeting, [&] {
+  machine_.note(Verdict::kRace, *meeting, *meeting, [&] {
     return fmt::format(
         "{}: {} waits in {} for {}, which skips that instruction and goes on to {}",
         meeting->members == kZeroSlot ? "a divergent barrier" : "a wrong mask",
-        machine_->describe(warp.first_thread + first_lane(found->second.second & lanes), *meeting),
-        meeting->opcode, thread_name(machine_->shape(), thread), machine_->program().place_of(op));
+        machine_.describe(warp.first_thread + first_lane(found->second.second & lanes), *meeting),
+        meeting->opcode, machine_.named(thread).name(), op.place());
   });
 }
 
@@ -40,9 +42,8 @@ void DivergenceChecker::note_absent(const Warp& from, Mask absent, const Instruc
                                     const Warp& by, Mask present) {
   const Instruction* noted = nullptr;
   for (const unsigned lane : Lanes{absent}) {
-    const Instruction* store = warps_[from.id].last_store[lane];
-    if (store == noted || store == nullptr || store < &op || store->function != op.function)
-      continue;
+    const Instruction* store = &machine_.program().code[warps_[from.id].last_store[lane]];
+    if (store == noted || store <= &op || store->function != op.function) continue;
     noted = store;
     warps_[by.id].absences[store] = {{from.first_thread + lane, &op}, present};
   }
@@ -50,17 +51,17 @@ void DivergenceChecker::note_absent(const Warp& from, Mask absent, const Instruc
 
 void DivergenceChecker::meeting(const Warp& warp, const Gathering& met) {
   const Instruction& op = met.op();
-  for (const unsigned lane : Lanes{op.aligned ? met.lanes : 0}) {
-    if (met.at[lane] == &op) continue;
-    log_.note(Verdict::kRace, machine_->program(), op, *met.at[lane], [&] {
+  for (const Site& site : met.sites) {
+    if (!op.aligned || site.op == &op) continue;
+    machine_.note(Verdict::kRace, op, *site.op, [&] {
       return fmt::format(
           "a divergent barrier: {} and {} are in one warp, which must run the same {}",
-          machine_->describe(warp.first_thread + first_lane(met.lanes), op),
-          machine_->describe(warp.first_thread + lane, *met.at[lane]), op.opcode);
+          machine_.describe(warp.first_thread + first_lane(met.lanes), op),
+          machine_.describe(warp.first_thread + first_lane(site.lanes), *site.op), op.opcode);
     });
   }
   if (op.members != kZeroSlot)
-    note_absent(warp, met.named & warp.present & ~met.lanes, op, warp, met.lanes);
+    note_absent(warp, met.sites[0].named & warp.present & ~met.lanes, op, warp, met.lanes);
 }
 
 void DivergenceChecker::joining_block(const Warp& warp, const Instruction& op,
@@ -69,9 +70,9 @@ void DivergenceChecker::joining_block(const Warp& warp, const Instruction& op,
   ThreadId& first = first_to_join_[warp.block->id];
   if (&op == &first_at) first = thread;
   if (&op == &first_at || !op.aligned || !first_at.aligned) return;
-  log_.note(Verdict::kRace, machine_->program(), first_at, op, [&] {
+  machine_.note(Verdict::kRace, first_at, op, [&] {
     return fmt::format("a divergent barrier: {} and {} wait for their block in different places",
-                       machine_->describe(first, first_at), machine_->describe(thread, op));
+                       machine_.describe(first, first_at), machine_.describe(thread, op));
   });
 }
 

@@ -2,8 +2,7 @@
 
 #include <unordered_map>
 
-#include "sim/checkers/finding_log.hpp"
-#include "sim/exec/observer.hpp"
+#include "sim/exec/threads.hpp"
 
 namespace ptxgate::sim {
 
@@ -13,20 +12,21 @@ namespace ptxgate::sim {
 /// exits without reaching it too, so the two are told apart by the last store instruction that the
 /// thread ran. If that instruction comes after the barrier, and the threads that did wait run it
 /// too, the thread has skipped the barrier.
-class DivergenceChecker : public Observer {
+class DivergenceChecker {
  public:
-  /// A compiler can merge the store of an early return with another, and only line information
-  /// shows that. So in `compiled` PTX with no line information, such a case is only a suspicion.
-  DivergenceChecker(FindingLog& log, bool compiled) : log_(log), compiled_(compiled) {}
+  explicit DivergenceChecker(Machine& machine) : machine_(machine) {}
 
+  /// A compiler can merge the store of an early return with another, and only line information
+  /// shows that. So in compiled PTX with no line information, such a case is only a suspicion.
   bool has_suspicion() const { return suspicion_; }
 
-  void launching(const Machine& machine) override { machine_ = &machine; }
-  void starting(const Cluster& cluster) override;
-  void executing(Warp& warp, const Instruction& op, Mask group, Mask lanes) override;
-  void meeting(const Warp& warp, const Gathering& met) override;
-  void joining_block(const Warp& warp, const Instruction& op, const Instruction& first_at) override;
-  void ordering_block(const Block& block, const Instruction& op) override;
+  void starting(const Block& block);
+  void storing(const Warp& warp, const Instruction& op, Mask lanes);
+  void meeting(const Warp& warp, const Gathering& met);
+  /// These two are called when a warp arrives at a barrier of the whole block, and when that
+  /// barrier opens.
+  void joining_block(const Warp& warp, const Instruction& op, const Instruction& first_at);
+  void ordering_block(const Block& block, const Instruction& op);
 
  private:
   struct Absence {
@@ -35,7 +35,7 @@ class DivergenceChecker : public Observer {
   };
 
   struct WarpState {
-    std::array<const Instruction*, kLanes> last_store{};
+    Row last_store{};  ///< The index of an instruction, or 0.
     /// Maps the last store of each thread that was absent from a barrier or an exchange to that
     /// absence, and to the lanes of this warp that were present.
     std::unordered_map<const Instruction*, std::pair<Absence, Mask>> absences;
@@ -44,10 +44,8 @@ class DivergenceChecker : public Observer {
   void note_absent(const Warp& from, Mask absent, const Instruction& op, const Warp& by,
                    Mask present);
 
-  FindingLog& log_;
-  bool compiled_;
+  Machine& machine_;
   bool suspicion_ = false;
-  const Machine* machine_ = nullptr;
   std::vector<WarpState> warps_;
   std::vector<ThreadId> first_to_join_;
 };

@@ -13,26 +13,29 @@ namespace ptxgate::sim {
 /// cannot hide another one or a wrong output. Findings on the same source lines count as one.
 class FindingLog {
  public:
-  /// The lines of `compiled` PTX mean nothing to a user, so only source lines tell findings apart.
-  explicit FindingLog(bool compiled) : compiled_(compiled) {}
-
-  /// `program` holds `op`, and any program of the same module holds `other`. Calls `describe` only
-  /// for a new finding. Throws a Finding once there are too many.
+  /// Calls `describe` only for a new finding. Throws a Finding once there are too many.
   template <class Describe>
-  void note(Verdict verdict, const Program& program, const Instruction& op,
-            const Instruction& other, Describe describe) {
-    if (seen_.emplace(verdict, &op, &other).second)
-      add(verdict, {program.line_of(op), program.line_of(other)}, describe());
+  void note(Verdict verdict, const Instruction& op, const Instruction& other, Describe describe) {
+    if (seen_.emplace(verdict, &op, &other).second) add(verdict, op, other, describe());
   }
 
+  void warn(Finding warning);
+
+  /// `other` is an earlier state of this log, with some of the later findings. The rest become
+  /// warnings, with `remark` added.
+  void excuse_all_but(const FindingLog& other, const std::string& remark);
+
   const std::vector<Finding>& findings() const { return findings_; }
+  /// Faults that do no harm.
+  const std::vector<Finding>& warnings() const { return warnings_; }
 
  private:
-  void add(Verdict verdict, std::vector<SourceLine> lines, const std::string& message);
+  void add(Verdict verdict, const Instruction& op, const Instruction& other,
+           const std::string& message);
 
-  bool compiled_;
   std::set<std::tuple<Verdict, const Instruction*, const Instruction*>> seen_;
   std::vector<Finding> findings_;
+  std::vector<Finding> warnings_;
 };
 
 }  // namespace ptxgate::sim

@@ -3,70 +3,116 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/finding.hpp"
+
 namespace ptxgate::sim {
 namespace {
 
-Word key_of(ThreadId thread, std::uint32_t count) {
+constexpr std::size_t kToBlock = 0;
+constexpr std::size_t kToCluster = 1;
+
+Word key_of_threads(ThreadId thread, std::uint32_t count) {
   return Word{thread / count} << 32U | count;
+}
+
+Word key_of_operation(Time time) {
+  return Word{time} << 32U | 2U;
+}
+
+ThreadId number_of(const Block& block) {
+  return block.warps.front().first_thread / kThreadsPerBlock;
 }
 
 }  // namespace
 
-Ordering::Node Ordering::fact(ThreadId threads, std::uint32_t count, Time time) {
+Time Ordering::tick() {
+  if (now_ == ~Time{0}) unsupported("more than 4,294,967,295 synchronisations in one launch");
+  return ++now_;
+}
+
+Ordering::LaneState& Ordering::state_of(const Warp& warp, unsigned lane) {
+  std::vector<LaneState>& lanes = warps_[warp.id].lanes;
+  lanes.resize(kLanes);
+  return lanes[lane];
+}
+
+Node Ordering::fact(ThreadId threads, std::uint32_t count, Time time) {
   if (time == 0) return 0;
-  facts_.push_back({time, threads, count});
+  facts_.push_back({.time = time, .key = key_of_threads(threads, count)});
   return static_cast<Node>(facts_.size() - 1);
 }
 
-Ordering::Node Ordering::join(Node left, Node right) {
+Time Ordering::begin_operation() {
+  const Time time = tick();
+  tick();
+  return time;
+}
+
+Node Ordering::operation(Time time) {
+  facts_.push_back({.time = time + 1, .key = key_of_operation(time)});
+  return static_cast<Node>(facts_.size() - 1);
+}
+
+Node Ordering::join(Node left, Node right) {
   if (left < right) std::swap(left, right);
   if (right == 0 || left == right || facts_[left].parts[0] == right ||
       facts_[left].parts[1] == right)
     return left;
-  facts_.push_back({std::max(facts_[left].time, facts_[right].time), 0, 0, {left, right}});
+  facts_.push_back({std::max(facts_[left].time, facts_[right].time), {left, right}});
   return static_cast<Node>(facts_.size() - 1);
 }
 
 Ordering::Knowledge Ordering::join(const Knowledge& left, const Knowledge& right) {
-  return {join(left.known, right.known), join(left.fenced_for_block, right.fenced_for_block),
-          join(left.fenced_for_device, right.fenced_for_device)};
+  if (left == right) return left;
+  Knowledge both{join(left.known, right.known)};
+  for (std::size_t reach = 0; reach <= kLoosely; ++reach) {
+    both.seen[reach] = join(left.seen[reach], right.seen[reach]);
+    const bool repeats = reach > 0 && left.fenced[reach] == left.fenced[reach - 1] &&
+                         right.fenced[reach] == right.fenced[reach - 1];
+    both.fenced[reach] =
+        repeats ? both.fenced[reach - 1] : join(left.fenced[reach], right.fenced[reach]);
+  }
+  return both;
 }
 
 Ordering::Knowledge Ordering::pooled(const Warp& warp, Mask lanes) {
   Knowledge all;
   const WarpState& state = warps_[warp.id];
-  for (const unsigned lane : Lanes{state.knows_any ? lanes : 0})
-    all = join(all, state.lanes[lane].knowledge);
+  const Knowledge* last = &all;
+  for (const unsigned lane : Lanes{state.knows_any ? lanes : 0}) {
+    const Knowledge& own = state.lanes[lane].knowledge;
+    if (own != *last) all = join(all, own);
+    last = &own;
+  }
   return all;
 }
 
 /// A node for everything that these lanes have done, or know other threads to have done.
-Ordering::Node Ordering::history(const Warp& warp, Mask lanes) {
+Node Ordering::history(const Warp& warp, Mask lanes) {
   const BlockState& block = blocks_[warp.block->id];
   Node all = join(pooled(warp, lanes).known, block.knowledge.known);
   all = join(all, fact(warp.first_thread, kThreadsPerBlock, block.met));
-  if (lanes == warp.present) return join(all, fact(warp.first_thread, kLanes, ++now_));
+  if (lanes == warp.present) return join(all, fact(warp.first_thread, kLanes, tick()));
   all = join(all, fact(warp.first_thread, kLanes, warps_[warp.id].met));
-  ++now_;
+  tick();
   for (const unsigned lane : Lanes{lanes}) all = join(all, fact(warp.first_thread + lane, 1, now_));
   return all;
 }
 
 void Ordering::teach(const Warp& warp, Mask lanes, const Knowledge& knowledge, bool includes_own) {
-  if (knowledge == Knowledge{}) return;
-  WarpState& state = warps_[warp.id];
-  state.knows_any = true;
+  if (knowledge == Knowledge{} || lanes == 0) return;
+  warps_[warp.id].knows_any = true;
   Knowledge before;
   Knowledge after = knowledge;
   for (const unsigned lane : Lanes{lanes}) {
-    Knowledge& own = state.lanes[lane].knowledge;
+    Knowledge& own = state_of(warp, lane).knowledge;
     if (!includes_own && own != before) after = join(before = own, knowledge);
     own = after;
   }
 }
 
-bool Ordering::knows(Search& search, Node root, ThreadId thread, Time time) {
-  if (facts_[root].time <= time) return false;
+bool Ordering::knows(Search& search, Node root, const Past& past) {
+  if (facts_[root].time <= past.time) return false;
   search.marks.resize(facts_.size());
   if (std::exchange(search.root, root) != root) {
     ++search.mark;
@@ -74,132 +120,190 @@ bool Ordering::knows(Search& search, Node root, ThreadId thread, Time time) {
     search.found = {};
     search.frontier.emplace(facts_[root].time, root);
   }
-  for (const std::uint32_t count : {kThreadsPerBlock, kLanes, 1U}) {
-    const auto found = search.found.find(key_of(thread, count));
-    if (found != search.found.end() && found->second > time) return true;
+  std::array keys{key_of_threads(past.thread, kThreadsPerBlock),
+                  key_of_threads(past.thread, kLanes), key_of_threads(past.thread, 1)};
+  if (past.is_asynchronous) keys.fill(key_of_operation(past.time));
+  for (const Word key : keys) {
+    const auto found = search.found.find(key);
+    if (found != search.found.end() && found->second > past.time) return true;
   }
-  while (!search.frontier.empty() && search.frontier.top().first > time) {
+  while (!search.frontier.empty() && search.frontier.top().first > past.time) {
     const Fact& next = facts_[search.frontier.top().second];
     search.frontier.pop();
     for (const Node part : next.parts) {
       if (part != 0 && std::exchange(search.marks[part], search.mark) != search.mark)
         search.frontier.emplace(facts_[part].time, part);
     }
-    if (next.count == 0) continue;
-    search.found.try_emplace(key_of(next.threads, next.count), next.time);
-    if (key_of(next.threads, next.count) == key_of(thread, next.count)) return true;
+    if (next.key == 0) continue;
+    search.found.try_emplace(next.key, next.time);
+    if (std::ranges::count(keys, next.key) > 0) return true;
   }
   return false;
 }
 
-bool Ordering::search_for(ThreadId thread, Time time, bool was_read, const Warp& warp,
-                          unsigned lane) {
-  const LaneState& own = warps_[warp.id].lanes[lane];
+bool Ordering::knows(Searches& searches, const Knowledge& knowledge, const Past& past,
+                     bool loosely) {
+  if (knows(searches.back(), knowledge.known, past)) return true;
+  for (std::size_t reach = 0; loosely && reach <= kLoosely; ++reach) {
+    if (knows(searches[reach], knowledge.seen[reach], past)) return true;
+  }
+  return false;
+}
+
+bool Ordering::precedes(const Past& past, const Warp& warp, unsigned lane, bool loosely) {
+  const WarpState& state = warps_[warp.id];
   // A shuffle or a vote does not order writes. It does order earlier reads, since a lane must have
   // read a value before it can pass it on.
-  if (was_read && (thread ^ warp.first_thread) < kLanes && time < own.exchanged &&
-      (own.exchanged_with & lane_bit(thread % kLanes)) != 0)
-    return true;
-  return knows(of_thread_, own.knowledge.known, thread, time) ||
-         knows(of_block_, blocks_[warp.block->id].knowledge.known, thread, time);
+  const bool was_read_here =
+      past.is_read && !past.is_asynchronous && (past.thread ^ warp.first_thread) < kLanes;
+  if (was_read_here && past.time < state.exchanged) return true;
+  if (!state.lanes.empty()) {
+    const LaneState& own = state.lanes[lane];
+    if (was_read_here && past.time < own.exchanged &&
+        has_lane(own.exchanged_with, past.thread % kLanes))
+      return true;
+    if (knows(of_thread_, own.knowledge, past, loosely)) return true;
+  }
+  return knows(of_block_, blocks_[warp.block->id].knowledge, past, loosely);
 }
 
-bool Ordering::has_fenced(const Warp& warp, unsigned lane) const {
-  return warps_[warp.id].lanes[lane].knowledge.fenced_for_block != 0 ||
-         blocks_[warp.block->id].knowledge.fenced_for_block != 0;
+std::optional<Reach> Ordering::fenced(const Warp& warp, unsigned lane) const {
+  const WarpState& state = warps_[warp.id];
+  for (const Reach reach : {Reach::kDevice, Reach::kCluster, Reach::kBlock}) {
+    const auto index = static_cast<std::size_t>(reach);
+    if (blocks_[warp.block->id].knowledge.fenced[index] != 0 ||
+        (state.knows_any && state.lanes[lane].knowledge.fenced[index] != 0))
+      return reach;
+  }
+  return std::nullopt;
 }
 
-// Any strong read acquires, even with no fence after it, because the usual way in which a grid's
-// last block finishes a reduction has no such fence.
-void Ordering::acquire(const Warp& warp, unsigned lane, const Release& release) {
-  const bool same_block = release.block == warp.first_thread / kThreadsPerBlock;
-  const Node to_block = same_block ? release.to_block : 0;
-  const Node newest = std::max(release.to_device, to_block);
-  if (std::exchange(warps_[warp.id].lanes[lane].last_acquired, newest) != newest)
-    teach(warp, lane_bit(lane), {join(release.to_device, to_block)}, false);
+void Ordering::acquire(const Warp& warp, Mask lanes, Order order, const Release& release) {
+  NodesByReach offered = release.to;
+  if (release.block != number_of(*warp.block)) offered[kToBlock] = 0;
+  if (release.cluster != warp.block->cluster->number) offered[kToCluster] = 0;
+  if (offered == NodesByReach{} || lanes == 0) return;
+  // A loop that waits reads the same flag many times.
+  const std::pair signature(std::ranges::max(offered),
+                            (2 * static_cast<unsigned>(order.reach)) + unsigned{order.acquires});
+  Mask learners = 0;
+  for (const unsigned lane : Lanes{lanes}) {
+    if (std::exchange(state_of(warp, lane).last_acquired, signature) != signature)
+      learners |= lane_bit(lane);
+  }
+  if (learners == 0) return;
+  Knowledge gained;
+  for (std::size_t reach = 0; reach <= kLoosely; ++reach) {
+    if (reach > 0 && offered[reach] == offered[reach - 1]) continue;
+    Node& into = reach > static_cast<std::size_t>(order.reach) ? gained.seen[kLoosely]
+                 : order.acquires                              ? gained.known
+                                                               : gained.seen[reach];
+    into = join(into, offered[reach]);
+  }
+  teach(warp, learners, gained, false);
 }
 
-void Ordering::release(const Warp& warp, unsigned lane, const Instruction& op, bool replaces,
-                       Release& release) {
-  const Knowledge& own = warps_[warp.id].lanes[lane].knowledge;
-  const Knowledge& block = blocks_[warp.block->id].knowledge;
-  const Node fresh = op.strength == Strength::kReleasing ? history(warp, lane_bit(lane)) : 0;
-  const Node to_block = fresh != 0 ? fresh : join(own.fenced_for_block, block.fenced_for_block);
-  const Node to_device = fresh != 0 ? fresh : join(own.fenced_for_device, block.fenced_for_device);
-  const ThreadId number = warp.first_thread / kThreadsPerBlock;
-  if (replaces) release = {};
-  if (!op.block_scope) release.to_device = join(release.to_device, to_device);
-  if (to_block == 0) return;
-  release.to_block = join(release.block == number ? release.to_block : 0, to_block);
-  release.block = number;
-}
-
-void Ordering::starting(const Cluster& cluster) {
-  for (const auto& block : cluster.blocks) {
-    blocks_.resize(std::max<std::size_t>(blocks_.size(), block.id + 1));
-    blocks_[block.id] = {};
-    warps_.resize(std::max<std::size_t>(warps_.size(), block.warps.back().id + 1));
-    for (const auto& warp : block.warps) warps_[warp.id] = {};
+void Ordering::release(const Warp& warp, Mask lanes, Order order, Release& release,
+                       const Block* home) {
+  const Knowledge own = join(pooled(warp, lanes), blocks_[warp.block->id].knowledge);
+  NodesByReach given = own.fenced;
+  if (order.releases) std::fill_n(given.begin(), kLoosely, history(warp, lanes));
+  const ThreadId block = number_of(home == nullptr ? *warp.block : *home);
+  if (given[kToBlock] != 0) {
+    for (const Node seen : own.seen) given[kLoosely] = join(given[kLoosely], seen);
+  }
+  // Pipelines give a tile back to another block's copies with an arrival of block scope.
+  if (home != nullptr && home != warp.block)
+    given[kLoosely] = join(given[kLoosely], std::exchange(given[kToBlock], 0));
+  std::fill(given.begin() + static_cast<std::ptrdiff_t>(order.reach) + 1, given.begin() + kLoosely,
+            0);
+  const auto cluster = low_half(warp.block->cluster->number);
+  if (given[kToBlock] != 0 && std::exchange(release.block, block) != block)
+    release.to[kToBlock] = 0;
+  if (given[kToCluster] != 0 && std::exchange(release.cluster, cluster) != cluster)
+    release.to[kToCluster] = 0;
+  const NodesByReach before = release.to;
+  for (std::size_t reach = 0; reach <= kLoosely; ++reach) {
+    const bool repeats =
+        reach > 0 && given[reach] == given[reach - 1] && before[reach] == before[reach - 1];
+    release.to[reach] = repeats ? release.to[reach - 1] : join(before[reach], given[reach]);
   }
 }
 
-void Ordering::exchanging(const Warp& warp, const Gathering& met, const FlowSource& /*flows*/,
-                          bool /*reads_absent_lane*/) {
-  teach(warp, met.lanes, pooled(warp, met.lanes), true);
-  ++now_;
-  for (const unsigned lane : Lanes{met.lanes}) {
-    warps_[warp.id].lanes[lane].exchanged = now_;
-    warps_[warp.id].lanes[lane].exchanged_with = met.lanes;
+void Ordering::release_operation(Node operation, const Block& home, Release& release) {
+  release.block = number_of(home);
+  release.to[kToBlock] = join(release.to[kToBlock], operation);
+}
+
+void Ordering::open(Release& gathered, Release& opened) {
+  if (gathered.to[kToBlock] != 0 && std::exchange(opened.block, gathered.block) != gathered.block)
+    opened.to[kToBlock] = 0;
+  if (gathered.to[kToCluster] != 0) opened.cluster = gathered.cluster;
+  for (std::size_t reach = 0; reach <= kLoosely; ++reach)
+    opened.to[reach] = join(opened.to[reach], gathered.to[reach]);
+  gathered = {};
+}
+
+void Ordering::starting(const Block& block) {
+  blocks_.resize(std::max<std::size_t>(blocks_.size(), block.id + 1));
+  blocks_[block.id] = {};
+  warps_.resize(std::max<std::size_t>(warps_.size(), block.warps.back().id + 1));
+  for (const auto& warp : block.warps) warps_[warp.id].reset();
+}
+
+void Ordering::exchanging(const Warp& warp, Mask lanes) {
+  WarpState& state = warps_[warp.id];
+  if (state.knows_any) teach(warp, lanes, pooled(warp, lanes), true);
+  tick();
+  if (lanes == warp.present) {
+    state.exchanged = now_;
+    return;
+  }
+  for (const unsigned lane : Lanes{lanes}) {
+    state_of(warp, lane).exchanged = now_;
+    state_of(warp, lane).exchanged_with = lanes;
   }
 }
 
 void Ordering::ordering_lanes(const Warp& warp, Mask lanes) {
   Knowledge all = pooled(warp, lanes);
   if (lanes == warp.alive) {
-    warps_[warp.id].met = ++now_;
+    warps_[warp.id].met = tick();
   } else {
     all.known = history(warp, lanes);
   }
   teach(warp, lanes, all, true);
 }
 
-void Ordering::fencing(const Warp& warp, Mask lanes, bool block_scope) {
+void Ordering::fence(const Warp& warp, Mask lanes, Order order) {
+  const auto reaches = static_cast<std::size_t>(order.reach) + 1;
+  const Knowledge& block = blocks_[warp.block->id].knowledge;
+  state_of(warp, 0);
   warps_[warp.id].knows_any = true;
   for (const unsigned lane : Lanes{lanes}) {
-    Knowledge& own = warps_[warp.id].lanes[lane].knowledge;
-    own.fenced_for_block = history(warp, lane_bit(lane));
-    if (!block_scope) own.fenced_for_device = own.fenced_for_block;
+    Knowledge& own = state_of(warp, lane).knowledge;
+    for (std::size_t reach = 0; order.acquires && reach < reaches; ++reach)
+      own.known = join(join(own.known, std::exchange(own.seen[reach], 0)), block.seen[reach]);
+    if (order.releases) std::fill_n(own.fenced.begin(), reaches, history(warp, lane_bit(lane)));
   }
 }
 
-void Ordering::ordering_block(const Block& block, const Instruction& /*op*/) {
+void Ordering::fence_loosely(const Warp& warp, Mask lanes) {
+  for (const unsigned lane : Lanes{lanes}) {
+    const Node done = history(warp, lane_bit(lane));
+    state_of(warp, lane).knowledge.fenced[kLoosely] = done;
+    warps_[warp.id].knows_any = true;
+  }
+}
+
+void Ordering::ordering_block(const Block& block) {
   BlockState& state = blocks_[block.id];
   for (const auto& warp : block.warps) {
     if (!warps_[warp.id].knows_any) continue;
     state.knowledge = join(state.knowledge, pooled(warp, warp.present));
-    warps_[warp.id] = {};
+    warps_[warp.id].reset();
   }
-  state.met = ++now_;
-}
-
-Ordering::BarrierState& Ordering::state_of(const Cluster& cluster, BarrierId barrier) {
-  return blocks_[cluster.blocks.front().id].barriers[barrier];
-}
-
-void Ordering::signalling(const Warp& warp, Mask lanes, BarrierId barrier) {
-  Knowledge own = pooled(warp, lanes);
-  own.known = history(warp, lanes);
-  Knowledge& gathered = state_of(*warp.block->cluster, barrier).gathered;
-  gathered = join(gathered, own);
-}
-
-void Ordering::opening(const Cluster& cluster, BarrierId barrier) {
-  BarrierState& state = state_of(cluster, barrier);
-  state.opened = join(state.opened, std::exchange(state.gathered, {}));
-}
-
-void Ordering::passing(const Warp& warp, Mask lanes, BarrierId barrier) {
-  teach(warp, lanes, state_of(*warp.block->cluster, barrier).opened, false);
+  state.met = tick();
 }
 
 }  // namespace ptxgate::sim

@@ -3,98 +3,104 @@
 #include <queue>
 #include <unordered_map>
 
-#include "sim/exec/observer.hpp"
+#include "sim/exec/threads.hpp"
 
 namespace ptxgate::sim {
 
 /// Works out which earlier accesses of one launch happen before a thread's next one.
 ///
-/// Time advances at each synchronisation. Barriers of a whole block or warp just store their time.
-/// Everything else builds a graph of knowledge, which is searched only when those do not settle a
-/// question, so that a fence costs the same however many threads there are.
-class Ordering : public Observer {
+/// Barriers of a whole block or warp just store their time. Everything else builds a graph of
+/// knowledge, which is searched only when those do not settle a question, so that a fence costs the
+/// same however many threads there are.
+class Ordering {
  public:
-  using Time = std::uint32_t;
-  using Node = std::uint32_t;  ///< An index in the graph. Node 0 stands for no knowledge.
-
-  /// What the writers of one location have released to its readers.
-  struct Release {
-    Node to_device = 0;
-    Node to_block = 0;
-    ThreadId block = 0;
+  /// An earlier access.
+  struct Past {
+    ThreadId thread;
+    Time time;
+    bool is_read;
+    bool is_asynchronous;
   };
 
   Time now() const { return now_; }
+  /// The time of the last barrier of a whole block, and of a whole warp.
+  Time met(const Block& block) const { return blocks_[block.id].met; }
+  Time met(const Warp& warp) const { return warps_[warp.id].met; }
 
-  /// Whether what `thread` did at `time` precedes what this lane does now.
-  bool precedes(ThreadId thread, Time time, bool was_read, const Warp& warp, unsigned lane) {
-    return plainly_precedes(thread, time, warp, lane) ||
-           search_for(thread, time, was_read, warp, lane);
+  /// Whether it precedes what this lane does now, for a reason other than those barriers.
+  bool precedes(const Past& past, const Warp& warp, unsigned lane, bool loosely);
+
+  bool may_have_fenced(const Warp& warp) const {
+    return warps_[warp.id].knows_any || blocks_[warp.block->id].knowledge != Knowledge{};
   }
+  /// How far the lane's earlier accesses have been fenced, if at all.
+  std::optional<Reach> fenced(const Warp& warp, unsigned lane) const;
 
-  /// As `precedes`, but using only program order and the barriers of a whole block or warp.
-  bool plainly_precedes(ThreadId thread, Time time, const Warp& warp, unsigned lane) const {
-    const ThreadId apart = thread ^ (warp.first_thread + lane);
-    return apart == 0 || (apart < kThreadsPerBlock && time < blocks_[warp.block->id].met) ||
-           (apart < kLanes && time < warps_[warp.id].met);
-  }
+  void starting(const Block& block);
+  void exchanging(const Warp& warp, Mask lanes);
+  void ordering_lanes(const Warp& warp, Mask lanes);
+  void ordering_block(const Block& block);
+  void fence(const Warp& warp, Mask lanes, Order order);
+  /// A fence that releases only loosely.
+  void fence_loosely(const Warp& warp, Mask lanes);
 
-  bool has_fenced(const Warp& warp, unsigned lane) const;
-  void acquire(const Warp& warp, unsigned lane, const Release& release);
-  /// An atomic adds to what the location has released; a store replaces it.
-  void release(const Warp& warp, unsigned lane, const Instruction& op, bool replaces,
-               Release& release);
+  /// Adds to what a flag or a barrier has released. A barrier with a `home` is read only there.
+  void release(const Warp& warp, Mask lanes, Order order, Release& release,
+               const Block* home = nullptr);
+  void acquire(const Warp& warp, Mask lanes, Order order, const Release& release);
+  /// Ends a barrier's phase.
+  void open(Release& gathered, Release& opened);
 
-  void starting(const Cluster& cluster) override;
-  void exchanging(const Warp& warp, const Gathering& met, const FlowSource& flows,
-                  bool reads_absent_lane) override;
-  void ordering_lanes(const Warp& warp, Mask lanes) override;
-  void fencing(const Warp& warp, Mask lanes, bool block_scope) override;
-  void ordering_block(const Block& block, const Instruction& op) override;
-  void signalling(const Warp& warp, Mask lanes, BarrierId barrier) override;
-  void opening(const Cluster& cluster, BarrierId barrier) override;
-  void passing(const Warp& warp, Mask lanes, BarrierId barrier) override;
+  /// Gives a time that nothing else has, for the accesses of an asynchronous operation.
+  Time begin_operation();
+  /// The node for those accesses.
+  Node operation(Time time);
+  void release_operation(Node operation, const Block& home, Release& release);
+  void learn(const Warp& warp, Mask lanes, Node node) { teach(warp, lanes, {node}, false); }
+  Node join(Node left, Node right);
 
  private:
-  /// Either "all that these threads did before `time`", or the union of two nodes.
+  /// Either "all that `key` did before `time`", or the union of two nodes. A key stands for a
+  /// block, a warp, a thread or an asynchronous operation.
   struct Fact {
     Time time = 0;
-    ThreadId threads = 0;     ///< The first of the threads.
-    std::uint32_t count = 0;  ///< 0 for a union.
     std::array<Node, 2> parts{};
+    Word key = 0;  ///< 0 for a union.
   };
 
   struct Knowledge {
     Node known = 0;
-    Node fenced_for_block = 0;
-    Node fenced_for_device = 0;
+    /// Read from flags with no acquire. A fence of that reach makes it known.
+    NodesByReach seen{};
+    /// What a relaxed write releases.
+    NodesByReach fenced{};
 
     bool operator==(const Knowledge&) const = default;
   };
 
   struct LaneState {
     Knowledge knowledge;
-    Node last_acquired = 0;
+    std::pair<Node, unsigned> last_acquired;
     Time exchanged = 0;
     Mask exchanged_with = 0;
   };
 
   struct WarpState {
     Time met = 0;
+    Time exchanged = 0;  ///< By all its lanes.
     bool knows_any = false;
-    std::array<LaneState, kLanes> lanes;
-  };
+    std::vector<LaneState> lanes;  ///< Empty until they differ from the start.
 
-  struct BarrierState {
-    Knowledge gathered;
-    Knowledge opened;
+    void reset() {
+      met = exchanged = 0;
+      knows_any = false;
+      lanes.clear();
+    }
   };
 
   struct BlockState {
     Time met = 0;
     Knowledge knowledge;
-    std::unordered_map<BarrierId, BarrierState>
-        barriers;  ///< Only a cluster's first block has these.
   };
 
   /// A walk back from one node, newest first, that resumes where it stopped.
@@ -105,23 +111,24 @@ class Ordering : public Observer {
     std::priority_queue<std::pair<Time, Node>> frontier;
     std::unordered_map<Word, Time> found;
   };
+  using Searches = std::array<Search, 5>;
 
-  bool search_for(ThreadId thread, Time time, bool was_read, const Warp& warp, unsigned lane);
-  bool knows(Search& search, Node root, ThreadId thread, Time time);
+  Time tick();
+  LaneState& state_of(const Warp& warp, unsigned lane);
+  bool knows(Search& search, Node root, const Past& past);
+  bool knows(Searches& searches, const Knowledge& knowledge, const Past& past, bool loosely);
   Node fact(ThreadId threads, std::uint32_t count, Time time);
-  Node join(Node left, Node right);
   Knowledge join(const Knowledge& left, const Knowledge& right);
   Knowledge pooled(const Warp& warp, Mask lanes);
   Node history(const Warp& warp, Mask lanes);
   void teach(const Warp& warp, Mask lanes, const Knowledge& knowledge, bool includes_own);
-  BarrierState& state_of(const Cluster& cluster, BarrierId barrier);
 
   Time now_ = 1;
   std::vector<Fact> facts_{1};
   std::vector<WarpState> warps_;
   std::vector<BlockState> blocks_;
-  Search of_thread_;
-  Search of_block_;
+  Searches of_thread_;
+  Searches of_block_;
 };
 
 }  // namespace ptxgate::sim

@@ -1,230 +1,240 @@
 #include "sim/checkers/races.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cstring>
-#include <ranges>
 
-#include "sim/checkers/idioms.hpp"
 #include "sim/exec/machine.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-constexpr Word kPageBytes = 1024;
+AccessKind kind_of_read(const Access& access) {
+  const Instruction& op = access.op;
+  if (access.agent != nullptr) return AccessKind::kRead;
+  if (op.order.strength == Strength::kStrong || op.purpose == Purpose::kAwaited)
+    return AccessKind::kStrongRead;
+  if (op.order.strength == Strength::kWeak) return AccessKind::kRead;
+  return op.purpose == Purpose::kTested ? AccessKind::kTestedRead : AccessKind::kVolatileRead;
+}
+
+AccessKind kind_of_write(const Access& access) {
+  const Strength strength = access.op.order.strength;
+  if (access.agent != nullptr || strength == Strength::kWeak) return AccessKind::kWrite;
+  return strength == Strength::kVolatile ? AccessKind::kVolatileWrite : AccessKind::kAtomic;
+}
+
+bool may_take_lock(const Instruction& op) {
+  return op.update == Update::kSwapIfEqual ||
+         (op.update == Update::kExchange && op.purpose != Purpose::kIgnored);
+}
+
+/// The address by which flags and locks are known. It tells the blocks of a cluster apart.
+Word address_of(const Area& area, std::uint32_t offset) {
+  return area.address + (area.block == nullptr ? 0 : Word{area.block->rank} << kRankShift) + offset;
+}
 
 }  // namespace
 
-void RaceChecker::launching(const Machine& machine) {
-  machine_ = &machine;
-  const DataFlow flow(machine.program());
-  synchronising_ = find_synchronising_loads(machine.program(), flow);
-  ignored_ = find_ignored_reads(machine.program(), flow);
+void RaceChecker::starting(Block& block) {
+  if (block.id == shared_.size()) shared_.push_back(std::make_unique<SharedMemory>());
+  SharedMemory& shared = *shared_[block.id];
+  shared.is_private = block.cluster->blocks.size() == 1;
+  shared.history.forget();
+  shared.filter.restart(shared.is_private);
+  locks_.resize(std::max<std::size_t>(locks_.size(), block.warps.back().id + 1));
+  for (const auto& warp : block.warps) locks_[warp.id].holders = 0;
 }
 
-void RaceChecker::starting(const Cluster& cluster) {
-  Ordering::starting(cluster);
-  for (const auto& block : cluster.blocks) {
-    if (block.shared.id >= regions_.size()) continue;
-    for (Page& page : regions_[block.shared.id]) page.cells.clear();
+void RaceChecker::ordering_block(const Block& block) {
+  if (SharedMemory& shared = *shared_[block.id]; shared.is_private) {
+    shared.history.forget();
+    shared.filter.restart(true);
+  }
+  for (const auto& warp : block.warps) locks_[warp.id].holders = 0;
+}
+
+void RaceChecker::fencing(const Warp& warp, Mask lanes, Reach reach) {
+  Locks& locks = locks_[warp.id];
+  for (const unsigned lane : Lanes{lanes & locks.holders}) {
+    std::uint32_t& fenced = locks.of_lane[lane].reach;
+    fenced = std::max(fenced, static_cast<std::uint32_t>(reach) + 1);
   }
 }
 
-RaceChecker::Kind RaceChecker::kind_of(const Access& access, unsigned lane) const {
-  const Strength strength = access.op.strength;
-  if (access.kind == Access::Kind::kLoad) {
-    if (strength >= Strength::kRelaxed || synchronising_[machine_->program().index_of(access.op)])
-      return kStrongRead;
-    return strength == Strength::kVolatile ? kVolatileRead : kRead;
+/// Whether a lane might acquire, release or deal with a lock, so that each needs an event of its
+/// own.
+inline bool RaceChecker::synchronises(const Access& access, AccessKind kind) const {
+  if ((locks_[access.warp.id].holders & access.part.lanes) != 0 && access.agent == nullptr)
+    return true;
+  if (kind == AccessKind::kRead || kind == AccessKind::kWrite) return false;
+  return access.part.area->has_releases ||
+         (writes(kind) && (access.op.order.releases || may_take_lock(access.op) ||
+                           machine_.ordering().may_have_fenced(access.warp)));
+}
+
+[[gnu::always_inline]] inline void RaceChecker::check(const Access& access, AccessKind kind,
+                                                      Mask changed, Mask failed) {
+  const Ordering& ordering = machine_.ordering();
+  const Agent* agent = access.agent;
+  const Event event{access.warp.first_thread, agent == nullptr ? ordering.now() : agent->time,
+                    access.op.index & 0xFFFFFFU, kind, agent != nullptr};
+  const bool is_plain = failed == 0 && !synchronises(access, kind);
+  if (const Block* block = access.part.area->block) {
+    SharedMemory& shared = *shared_[block->id];
+    if (is_plain && agent == nullptr &&
+        shared.filter.clears(machine_.unit(), shared.history, access.part, event,
+                             ordering.met(access.warp)))
+      return;
+    shared.filter.close(machine_.unit(), shared.history);
+    if (agent != nullptr) shared.is_private = false;
   }
-  if (strength != Strength::kVolatile) return strength == Strength::kWeak ? kWrite : kAtomic;
-  return has_fenced(access.warp, lane) ? kFlagWrite : kVolatileWrite;
+  check_exactly(access, event, is_plain, changed, failed);
 }
 
-void RaceChecker::split(Page& page, unsigned shift) {
-  std::vector<Cell> finer(kPageBytes >> shift);
-  for (std::size_t index = 0; index < finer.size() && !page.cells.empty(); ++index) {
-    finer[index] = page.cells[index >> (page.shift - shift)];
-    if (finer[index].extra == 0) continue;
-    extras_.push_back(extras_[finer[index].extra]);
-    finer[index].extra = static_cast<std::uint32_t>(extras_.size() - 1);
-  }
-  page = {std::move(finer), shift};
+void RaceChecker::read(const Access& access) {
+  check(access, kind_of_read(access), 0, 0);
 }
 
-inline RaceChecker::Page& RaceChecker::page_of(Place place, unsigned size) {
-  if (place.region->id >= regions_.size()) regions_.resize(place.region->id + 1);
-  std::vector<Page>& pages = regions_[place.region->id];
-  if (pages.empty()) pages.resize((place.region->bytes.size() / kPageBytes) + 1);
-  Page& page = pages[place.offset / kPageBytes];
-  if (size < 1U << page.shift) split(page, std::countr_zero(size));
-  if (page.cells.empty()) page.cells.resize(kPageBytes >> page.shift);
-  return page;
+void RaceChecker::write(const Access& access) {
+  check(access, kind_of_write(access), 0, 0);
 }
 
-RaceChecker::Extra& RaceChecker::extra_of(Cell& cell) {
-  if (cell.extra == 0) {
-    cell.extra = static_cast<std::uint32_t>(extras_.size());
-    extras_.emplace_back();
-  }
-  return extras_[cell.extra];
+void RaceChecker::update(const Access& access, Mask changed, Mask failed) {
+  if (access.op.only_reads) return check(access, AccessKind::kStrongRead, 0, 0);
+  check(access, AccessKind::kAtomic, changed, failed);
 }
 
-bool RaceChecker::conflict(const Record& earlier, const Record& later) const {
-  const Kind weaker = std::min<Kind>(earlier.kind, later.kind);
-  const Kind stronger = std::max<Kind>(earlier.kind, later.kind);
-  if (weaker == kNone || stronger < kAtomic) return false;
-  if (stronger == kWrite || weaker <= kSameValueWrite) return true;
-  const ThreadId apart = earlier.thread ^ later.thread;
-  // A volatile location counts as a flag only if a loop waits on it or a fence precedes the store.
-  // Even then it is a race if lanes of one warp rely on running in step.
-  if (weaker == kVolatileRead && stronger != kAtomic)
-    return stronger == kVolatileWrite || apart < kLanes;
-  if (weaker == kVolatileWrite) return true;
-  const auto& code = machine_->program().code;
-  return apart >= kThreadsPerBlock &&
-         (code[earlier.instruction].block_scope || code[later.instruction].block_scope);
-}
-
-inline bool RaceChecker::unordered(const Record& earlier, const Visit& visit) {
-  return earlier.kind != kNone && !precedes(earlier.thread, earlier.time, earlier.kind < kAtomic,
-                                            visit.access.warp, visit.lane);
-}
-
-inline void RaceChecker::check(const Record& earlier, const Visit& visit) {
-  if (earlier.kind == kNone ||
-      plainly_precedes(earlier.thread, earlier.time, visit.access.warp, visit.lane))
-    return;
-  if (conflict(earlier, visit.record) && unordered(earlier, visit)) report(earlier, visit);
-}
-
-inline void RaceChecker::check_last_write(const Cell& cell, const Visit& visit) {
-  // It is enough to come after any one of several threads that stored the same value.
-  if (cell.extra != 0 && visit.record.kind < kAtomic &&
-      std::ranges::any_of(
-          std::views::reverse(extras_[cell.extra].agreeing),
-          [&](const Record& store) { return !unordered(store, visit); })) {
-    return;
-  }
-  check(cell.write, visit);
-}
-
-/// Keeps the latest access, and the earlier one whose thread is farthest from the latest's.
-inline void RaceChecker::remember(Pair& pair, const Visit& visit) {
-  const auto is_past = [&](const Record& record) {
-    return record.kind == kNone ||
-           plainly_precedes(record.thread, record.time, visit.access.warp, visit.lane);
-  };
-  const auto distance = [&](const Record& record) { return record.thread ^ visit.record.thread; };
-  if (!is_past(pair[0]) && (distance(pair[0]) > distance(pair[1]) || is_past(pair[1])))
-    pair[1] = pair[0];
-  pair[0] = visit.record;
-}
-
-inline void RaceChecker::read(Cell& cell, const Visit& visit) {
-  const Kind kind = visit.record.kind;
-  if (cell.extra != 0) {
-    const Extra& extra = extras_[cell.extra];
-    if (kind >= kVolatileRead && !ignored_[visit.record.instruction])
-      acquire(visit.access.warp, visit.lane, extra.release);
-    for (const Record& atomic : extra.atomics) check(atomic, visit);
-  }
-  check_last_write(cell, visit);
-  // Once a waiting loop has read a volatile store, that store counts as a flag, which the next
-  // thread may overwrite.
-  if (kind == kStrongRead && cell.write.kind == kVolatileWrite) cell.write.kind = kFlagWrite;
-  remember(cell.reads, visit);
-}
-
-void RaceChecker::write(Cell& cell, Visit visit, bool changes) {
-  const Access& access = visit.access;
-  const Kind kind = visit.record.kind;
-  if (access.kind == Access::Kind::kAtomic && cell.extra != 0 &&
-      !ignored_[visit.record.instruction])
-    acquire(access.warp, visit.lane, extras_[cell.extra].release);
-  if (!changes && kind != kAtomic && kind != kFlagWrite) {
-    visit.record.kind = kind == kWrite ? kSameValueWrite : kStrongRead;
-    for (const Record& atomic : extras_[cell.extra].atomics) check(atomic, visit);
-    if (cell.write.kind != kNone &&
-        !plainly_precedes(cell.write.thread, cell.write.time, access.warp, visit.lane))
-      extra_of(cell).agreeing.push_back(
-          {visit.record.thread, visit.record.time, visit.record.instruction, kWrite});
-    return remember(cell.reads, visit);
-  }
-  if (!changes) visit.record.kind = kStrongRead;
-  check(cell.write, visit);
-  for (const Record& earlier : cell.reads) check(earlier, visit);
-  if (cell.extra != 0) {
-    for (const Record& atomic : extras_[cell.extra].atomics) check(atomic, visit);
-    extras_[cell.extra].agreeing.clear();
-  }
-  if (kind == kWrite) {
-    if (cell.extra != 0) extras_[cell.extra] = {};
-    cell = {visit.record, {}, cell.extra};
-  } else if (kind == kVolatileWrite) {
-    cell.write = visit.record;
-  } else {
-    remember(changes ? extra_of(cell).atomics : cell.reads, visit);
-    release(access.warp, visit.lane, access.op, access.kind == Access::Kind::kStore,
-            extra_of(cell).release);
+void RaceChecker::check_exactly(const Access& access, const Event& event, bool is_plain,
+                                Mask changed, Mask failed) {
+  const auto& [warp, op, part, moved, agent] = access;
+  const Ordering& ordering = machine_.ordering();
+  History& history = part.area->block == nullptr ? global_ : shared_[part.area->block->id]->history;
+  const Recorder recorder(machine_.unit(), history, part, event,
+                          {warp.first_thread, ordering.met(*warp.block), ordering.met(warp)},
+                          agent == nullptr ? std::nullopt : agent->lane);
+  const bool is_incoherent = op.is_incoherent && part.area->shadow.has_writes();
+  // A plain write also ends what the word has released.
+  const bool may_be_clear =
+      is_plain && !is_incoherent && !(part.area->has_releases && writes(event.kind));
+  // Where one lane needs a closer look, its neighbours mostly do too.
+  const Mask rest = may_be_clear ? recorder.record_while_clear(part.lanes) : part.lanes;
+  Visit visit{access, history, recorder, event, 0, 0, 0};
+  for (const unsigned lane : Lanes{rest}) {
+    visit.lane = lane;
+    visit.stamp = recorder.stamp() + access.thread_lane(lane);
+    if (is_plain) {
+      check_lane(visit);
+    } else {
+      visit.event = event;
+      if (has_lane(failed, lane)) visit.event.kind = AccessKind::kStrongRead;
+      synchronise_lane(visit, has_lane(changed, lane));
+    }
+    if (is_incoherent) check_coherence(visit);
   }
 }
 
-void RaceChecker::accessing(const Access& access) {
-  const unsigned size = access.transfer.type.bytes();
-  const Kind kind = kind_of(access, first_lane(access.lanes));
-  const std::uint32_t instruction = machine_->program().index_of(access.op);
-  for (const unsigned lane : Lanes{access.lanes}) {
-    const Place place = access.place(lane);
-    if (place.region->space != Space::kShared && place.region->space != Space::kGlobal) continue;
-    Page& page = page_of(place, size);
-    const unsigned step = 1U << page.shift;
-    const Visit visit{access,
-                      lane,
-                      place,
-                      {access.warp.first_thread + lane, now(), instruction & 0xFFFFFFFU, kind}};
-    Cell* cell = &page.cells[place.offset % kPageBytes >> page.shift];
-    for (unsigned done = 0; done < size; done += step, ++cell) {
-      if (access.kind == Access::Kind::kLoad) {
-        read(*cell, visit);
-      } else {
-        const Word stored = access.stored >> (8 * done);
-        write(*cell, visit, std::memcmp(place.bytes() + done, &stored, step) != 0);
-      }
+void RaceChecker::check_lane(Visit& visit) {
+  const Part& part = visit.access.part;
+  const Shadow& shadow = part.area->shadow;
+  const AccessKind kind = visit.event.kind;
+  const unsigned lane = visit.stamp % kLanes;
+  const std::uint32_t first = part.offsets[visit.lane] >> shadow.shift();
+  for (std::uint32_t cell = first; cell < first + (part.size >> shadow.shift()); ++cell) {
+    visit.cell = cell;
+    bool agrees = false;
+    const auto look_at = [&](unsigned which) {
+      const Stamp earlier = shadow.at(which, cell);
+      if (!visit.recorder.is_past(earlier, lane)) agrees |= judge(earlier, visit);
+    };
+    look_at(Shadow::kWrite);
+    if (shadow.plane(Shadow::kUpdate) != nullptr) {
+      look_at(Shadow::kUpdate);
+      look_at(Shadow::kOtherUpdate);
+    }
+    if (!writes(kind)) {
+      visit.recorder.remember(Shadow::kRead, cell, visit.stamp);
+      continue;
+    }
+    look_at(Shadow::kRead);
+    look_at(Shadow::kOtherRead);
+    if (kind == AccessKind::kWrite && part.area->has_releases)
+      visit.history.releases.erase(address_of(*part.area, cell << shadow.shift()) / 4);
+    if (kind == AccessKind::kWrite && !agrees) {
+      visit.recorder.overwrite(cell, visit.stamp);
+    } else {
+      visit.recorder.remember(Shadow::kUpdate, cell, visit.stamp);
     }
   }
 }
 
-void RaceChecker::report(const Record& earlier, const Visit& visit) const {
-  const Program& program = machine_->program();
-  // In the order of the code, so that a race has the same first line whichever thread came first.
-  const auto [first, second] =
-      std::minmax<std::uint32_t>({earlier.instruction, visit.record.instruction});
-  log_.note(Verdict::kRace, program, program.code[first], program.code[second],
-            [&] { return describe_race(earlier, visit); });
+void RaceChecker::synchronise_lane(Visit& visit, bool changed) {
+  const Access& access = visit.access;
+  const AccessKind kind = visit.event.kind;
+  const bool is_strong = kind != AccessKind::kRead && kind != AccessKind::kWrite;
+  const bool reads = access.op.role != Role::kStore && access.op.purpose != Purpose::kIgnored;
+  if (is_strong && reads) acquire(visit, changed);
+  visit.event.follows_fence = machine_.ordering().fenced(access.warp, visit.lane).has_value();
+  follow_lock(visit, changed);
+  visit.stamp = visit.history.add(visit.event) + visit.lane;
+  check_lane(visit);
+  if (is_strong && writes(kind)) release(visit);
 }
 
-std::string RaceChecker::describe_race(const Record& earlier, const Visit& visit) const {
-  const auto describe = [&](const Record& record) {
-    const Instruction& op = machine_->program().code[record.instruction];
-    const bool is_atomic = op.role == Role::kAtomic || op.role == Role::kCompareAndSwap;
-    const bool reads = record.kind < kAtomic && record.kind != kSameValueWrite;
-    return machine_->describe(record.thread, op) + (is_atomic ? " updates it"
-                                                    : reads   ? " reads it"
-                                                              : " writes it");
-  };
-  const Region& region = *visit.place.region;
-  const ThreadId apart = earlier.thread ^ visit.record.thread;
-  const char* cure = apart < kLanes ? "lanes of a warp need not run in step: add __syncwarp() or "
-                                      "__syncthreads(), or use atomics"
-                     : apart < kThreadsPerBlock
-                         ? "add __syncthreads(), or use atomics"
-                         : "blocks need atomics of device scope, and a fence before a flag";
-  return fmt::format(
-      "a race on {}{}: {} and {}, with nothing to order them; {}",
-      region.space == Space::kShared ? "" : fmt::format("byte {} of ", visit.place.offset),
-      region.describe(), describe(earlier), describe(visit.record), cure);
+void RaceChecker::acquire(const Visit& visit, bool changed) {
+  const auto& [warp, op, part, moved, agent] = visit.access;
+  if (!part.area->has_releases) return;
+  Order order = op.order;
+  // The last block of a reduction learns that it is the last from a ticket that it draws after a
+  // fence. NVIDIA's own samples have no second fence after that.
+  const auto fenced = machine_.ordering().fenced(warp, visit.lane);
+  if (changed && fenced && !order.acquires &&
+      (op.update == Update::kAdd || op.update == Update::kIncrement))
+    order = {Strength::kStrong, std::min(order.reach, *fenced), true};
+  const Word address = address_of(*part.area, part.offsets[visit.lane]);
+  for (Word word = address / 4; word <= (address + part.size - 1) / 4; ++word) {
+    const auto found = visit.history.releases.find(word);
+    if (found != visit.history.releases.end())
+      machine_.ordering().acquire(warp, lane_bit(visit.lane), order, found->second);
+  }
+}
+
+/// An atomic adds to what the location has released; another thread's store replaces it.
+void RaceChecker::release(const Visit& visit) {
+  const auto& [warp, op, part, moved, agent] = visit.access;
+  const Word address = address_of(*part.area, part.offsets[visit.lane]);
+  auto& releases = visit.history.releases;
+  for (Word word = address / 4; word <= (address + part.size - 1) / 4; ++word) {
+    const auto found = releases.find(word);
+    if (op.role == Role::kStore && found != releases.end() &&
+        found->second.last_writer != visit.thread())
+      releases.erase(found);
+    if (!op.order.releases && !visit.event.follows_fence) continue;
+    Release& release = releases[word];
+    machine_.ordering().release(warp, lane_bit(visit.lane), op.order, release);
+    release.last_writer = visit.thread();
+    part.area->has_releases = true;
+  }
+}
+
+/// A thread holds a lock from a swap that changes a word until it next writes that word. Two
+/// threads hold the same lock if they swapped the same value out of it.
+void RaceChecker::follow_lock(Visit& visit, bool changed) {
+  const auto& [warp, op, part, moved, agent] = visit.access;
+  Locks& locks = locks_[warp.id];
+  Lock& lock = locks.of_lane[visit.lane];
+  const Word address = address_of(*part.area, part.offsets[visit.lane]);
+  const bool holds = has_lane(locks.holders, visit.lane);
+  if (holds && lock.address == address) {
+    if (writes(visit.event.kind)) locks.holders &= ~lane_bit(visit.lane);
+  } else if (changed && may_take_lock(op)) {
+    const Word found = warp.registers.get(op.out[0], visit.lane);
+    lock = {address,
+            high_half((address + (found << 40U) + (found >> 24U)) * 0x9E3779B97F4A7C15U) | 1U,
+            op.order.acquires ? static_cast<std::uint32_t>(op.order.reach) + 1 : 0};
+    locks.holders |= lane_bit(visit.lane);
+  } else if (holds) {
+    visit.event.lock = lock.id;
+    visit.event.lock_reach = lock.reach & 3U;
+  }
 }
 
 }  // namespace ptxgate::sim

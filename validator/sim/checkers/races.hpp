@@ -1,91 +1,103 @@
 #pragma once
 
-#include <deque>
+#include <memory>
+#include <set>
 
-#include "sim/checkers/finding_log.hpp"
-#include "sim/checkers/ordering.hpp"
+#include "sim/checkers/phase_filter.hpp"
+#include "sim/exec/access.hpp"
 
 namespace ptxgate::sim {
 
+/// A load instruction, and the address of a word on which it raced.
+using RacedLoad = std::pair<std::uint32_t, Word>;
+using RacedLoads = std::set<RacedLoad>;
+
+inline RacedLoad raced_load(const Instruction& op, const Area& area, std::uint32_t offset) {
+  return {op.index, (area.address + offset) / 4};
+}
+
 /// Finds two accesses of one launch to the same shared or global bytes, one of them a write, with
 /// nothing to order them. For each location it keeps the last write, two reads and two atomics.
-class RaceChecker : public Ordering {
+class RaceChecker {
  public:
-  explicit RaceChecker(FindingLog& log) : log_(log) {}
+  explicit RaceChecker(Machine& machine) : machine_(machine) {}
 
-  void launching(const Machine& machine) override;
-  void starting(const Cluster& cluster) override;
-  void accessing(const Access& access) override;
+  void starting(Block& block);
+  void ordering_block(const Block& block);
+  void fencing(const Warp& warp, Mask lanes, Reach reach);
+
+  /// These two are called before memory changes.
+  void read(const Access& access);
+  void write(const Access& access);
+  /// An atomic has `changed` memory in some lanes.
+  void update(const Access& access, Mask changed, Mask failed);
+
+  /// The loads that took part in races, unless there were too many.
+  std::optional<RacedLoads> raced_loads() const {
+    return has_too_many_loads_ ? std::nullopt : std::optional(raced_loads_);
+  }
 
  private:
-  enum Kind : std::uint8_t {
-    kNone,
-    kRead,
-    kSameValueWrite,  ///< It changes nothing, so it is no worse than a read.
-    kVolatileRead,
-    kStrongRead,
-    kAtomic,     ///< An atomic, or a relaxed or releasing store.
-    kFlagWrite,  ///< A volatile store after a fence.
-    kVolatileWrite,
-    kWrite,
+  struct Lock {
+    Word address = 0;
+    std::uint32_t id = 0;
+    std::uint32_t reach = 0;  ///< As in an Event.
   };
 
-  struct Record {
-    ThreadId thread = 0;
-    Time time = 0;
-    std::uint32_t instruction : 28 = 0;
-    Kind kind : 4 = kNone;
-  };
-
-  using Pair = std::array<Record, 2>;
-
-  /// State that few locations need, kept apart so that a Cell stays small.
-  struct Extra {
-    Pair atomics;
-    std::vector<Record> agreeing;  ///< Stores of the value that the last write left.
-    Release release;
-  };
-
-  struct Cell {
-    Record write;
-    Pair reads;
-    std::uint32_t extra = 0;
-  };
-
-  /// Each cell covers four bytes, until the page sees a smaller access and its cells are split.
-  struct Page {
-    std::vector<Cell> cells;
-    unsigned shift = 2;
+  /// The locks that the lanes of a warp hold.
+  struct Locks {
+    Mask holders = 0;
+    std::array<Lock, kLanes> of_lane;
   };
 
   /// One lane's access to one cell.
   struct Visit {
     const Access& access;
-    unsigned lane;
-    Place place;
-    Record record;
+    History& history;
+    const Recorder& recorder;
+    Event event;
+    unsigned lane;  ///< Of the access. The stamp has that of the thread.
+    Stamp stamp;
+    std::uint32_t cell;
+
+    ThreadId thread() const { return event.first_thread + (stamp % kLanes); }
   };
 
-  Kind kind_of(const Access& access, unsigned lane) const;
-  Page& page_of(Place place, unsigned size);
-  void split(Page& page, unsigned shift);
-  Extra& extra_of(Cell& cell);
-  bool conflict(const Record& earlier, const Record& later) const;
-  bool unordered(const Record& earlier, const Visit& visit);
-  void check(const Record& earlier, const Visit& visit);
-  void check_last_write(const Cell& cell, const Visit& visit);
-  void remember(Pair& pair, const Visit& visit);
-  void read(Cell& cell, const Visit& visit);
-  void write(Cell& cell, Visit visit, bool changes);
-  void report(const Record& earlier, const Visit& visit) const;
-  std::string describe_race(const Record& earlier, const Visit& visit) const;
+  struct SharedMemory {
+    PhaseFilter filter;
+    History history;
+    /// Only the threads of its block use it, so that block's barriers order all that came before.
+    bool is_private = false;
+  };
 
-  FindingLog& log_;
-  const Machine* machine_ = nullptr;
-  std::vector<bool> synchronising_;
-  std::vector<bool> ignored_;
-  std::vector<std::vector<Page>> regions_;
-  std::deque<Extra> extras_{1};
+  inline bool synchronises(const Access& access, AccessKind kind) const;
+  inline void check(const Access& access, AccessKind kind, Mask changed, Mask failed);
+  void check_exactly(const Access& access, const Event& event, bool is_plain, Mask changed,
+                     Mask failed);
+  void check_lane(Visit& visit);
+  void synchronise_lane(Visit& visit, bool changed);
+  void acquire(const Visit& visit, bool changed);
+  void release(const Visit& visit);
+  void follow_lock(Visit& visit, bool changed);
+
+  // These are in race_rules.cpp.
+  /// Reports a race with an access that does not plainly precede this one. Returns true if the two
+  /// are unordered, but store the same value.
+  bool judge(Stamp earlier, const Visit& visit);
+  bool conflict(Stamp earlier, const Visit& visit) const;
+  bool is_ordered(Stamp earlier, const Visit& visit);
+  bool was_observed(Stamp earlier, const Visit& visit);
+  Reach reach_between(ThreadId one, ThreadId other) const;
+  std::string cure_for(Stamp earlier, const Visit& visit) const;
+  void report(Stamp earlier, const Visit& visit, const std::function<std::string()>& remark);
+  void check_coherence(const Visit& visit);
+
+  Machine& machine_;
+  History global_;
+  std::vector<std::unique_ptr<SharedMemory>> shared_;
+  std::vector<Locks> locks_;
+  RacedLoads raced_loads_;
+  bool has_too_many_loads_ = false;
 };
 
 }  // namespace ptxgate::sim

@@ -3,81 +3,87 @@
 #include <unordered_map>
 
 #include "sim/checkers/finding_log.hpp"
-#include "sim/exec/observer.hpp"
+#include "sim/exec/access.hpp"
 
 namespace ptxgate::sim {
 
-/// Follows each bit that was never set through registers and memory, over all of a case's launches.
-/// Reading such a bit is harmless. It is a finding when the bit reaches a branch, an address or an
-/// output.
-class UnsetChecker : public Observer {
+class Region;
+
+/// Follows each bit that was never set through registers and memory. Reading such a bit is
+/// harmless. It is a finding when the bit reaches a branch, an address or an output.
+///
+/// Registers::doubtful marks the lanes that may have unset bits, and the doubts kept here are
+/// consulted only for those, so that fully set registers cost little. A marked lane with no doubt
+/// belongs to a register that has been neither written nor read.
+class UnsetChecker {
  public:
-  explicit UnsetChecker(FindingLog& log) : log_(log) {}
+  explicit UnsetChecker(Machine& machine);
 
-  void launching(const Machine& machine) override;
-  void starting(const Cluster& cluster) override;
-  void executing(Warp& warp, const Instruction& op, Mask group, Mask lanes) override;
-  void accessing(const Access& access) override;
-  void undefining(const Region& region, Extent extent) override;
-  void exchanging(const Warp& warp, const Gathering& met, const FlowSource& flows,
-                  bool reads_absent_lane) override;
+  void starting(Block& block);
+  /// Lets later accesses pass over the shared variables that are set by now.
+  void find_set_variables(Block& block) const;
+  static void undefine(Area& area, Extent extent);
 
-  /// Call this after the last launch.
-  void check_output(const Region& region, std::size_t element_bytes) const;
+  /// `use` is what the value decides, such as "a branch".
+  void require_set(Warp& warp, const Instruction& op, Slot slot, Mask lanes, const char* use);
+  /// For a computation whose inputs are doubtful in these lanes.
+  void spread(Warp& warp, const Instruction& op, Mask lanes);
+
+  /// For any other instruction.
+  void executing(Warp& warp, const Instruction& op, Mask lanes) {
+    Mask* const doubtful = warp.registers.doubtful.data();
+    // Of a matrix's rows, only the first lanes give addresses; the others' registers may hold
+    // anything.
+    const Mask givers = op.finish == nullptr ? lanes : lanes & 0xFFU;
+    for (const Address& address : op.addresses) {
+      if ((doubtful[address.base.row] & givers) != 0)
+        require_set(warp, op, address.base, givers, "an address");
+    }
+    for (const Slot slot : op.controls) {
+      if ((doubtful[slot.row] & lanes) != 0) require_set(warp, op, slot, lanes, "a branch");
+    }
+    if (op.spread == Spread::kTraced) return;
+    for (const Slot slot : op.out) doubtful[slot.row] &= ~lanes;
+  }
+
+  /// These three are called before the data moves.
+  void loading(const Access& access) {
+    const Mask loaded = access.moved.shift == 0 ? access.part.lanes : 0;
+    for (const Slot slot : access.moved.slots) access.warp.registers.doubtful[slot.row] &= ~loaded;
+    if (access.part.may_be_unset) load_doubts(access);
+  }
+  void storing(const Access& access);
+  void updating(const Access& access);
+
+  /// If no input of an exchange is doubtful, marks its outputs as set and returns true.
+  static bool passes_only_set_bits(Warp& warp, const Gathering& met);
+  void follow(Warp& warp, const Gathering& met, const FlowSource& flows);
+
+  /// A register's doubt can be put aside while a recursive call uses the register.
+  std::optional<Doubt> peek(Warp& warp, Slot slot, unsigned lane);
+  void restore(Warp& warp, Slot slot, unsigned lane, const std::optional<Doubt>& doubt);
+
+  /// The value of a load that raced is followed in the same way, but its use is only noted.
+  void doubt_raced(Warp& warp, const Instruction& op, Slot slot, unsigned lane);
+  bool used_raced_value() const { return used_raced_value_; }
 
  private:
-  /// The read that first brought unset bits into a register.
-  struct Origin {
-    std::size_t launch = 0;
-    const Instruction* op = nullptr;
-    ThreadId thread = 0;
-    std::optional<Region> region;  ///< None for a shuffle or a register.
-    Word offset = 0;
-    bool is_register = false;
-  };
+  Doubt doubt_of(Warp& warp, const Instruction& reader, Slot slot, unsigned lane);
+  void set(Warp& warp, Slot slot, unsigned lane, const Doubt& doubt);
+  void spread_in_lane(Warp& warp, const Instruction& op, unsigned lane);
+  void load_doubts(const Access& access);
+  Mask lanes_near_unset_bytes(const Part& part) const;
+  Doubt read(const Access& access, unsigned lane, std::size_t element) const;
+  void write(const Access& access, unsigned lane, std::size_t element, Doubt doubt);
 
-  /// The bits of a value that may be unset, and the index of their origin.
-  struct Doubt {
-    Word bits = 0;
-    std::size_t origin = 0;
-  };
-
-  /// For each register, `lanes` marks the lanes that may have unset bits, and `doubts` is consulted
-  /// only for those, so that fully set registers cost little. If `doubts` has no bits for a marked
-  /// lane, the register has been neither written nor read.
-  struct Registers {
-    std::vector<Mask> lanes;
-    std::unordered_map<Slot, std::array<Doubt, kLanes>> doubts;
-
-    void set(Slot slot, unsigned lane, Doubt doubt);
-  };
-
-  struct Bytes {
-    std::vector<std::uint8_t> unset;  ///< A mask for each byte. It is empty while all bits are set.
-    /// For unset bits that were stored, their origin plus 1. Empty until there are some.
-    std::vector<std::uint32_t> origins;
-
-    std::optional<std::size_t> stored_origin(Word offset) const {
-      if (offset >= origins.size() || origins[offset] == 0) return std::nullopt;
-      return origins[offset] - 1;
-    }
-  };
-
-  Doubt doubt_of(const Warp& warp, const Instruction& reader, Slot slot, unsigned lane);
-  void require_set(const Warp& warp, const Instruction& op, Slot slot, Mask lanes, const char* use);
-  void spread(Warp& warp, const Instruction& op, unsigned lane);
-  Bytes& bytes_of(const Region& region);
-  Doubt read(const Access& access, unsigned lane);
-  void write(const Access& access, unsigned lane, Doubt doubt);
-  std::string describe(std::size_t origin) const;
-
-  FindingLog& log_;
-  const Machine* machine_ = nullptr;
-  std::vector<std::pair<const Program*, LaunchShape>> launches_;
-  std::vector<Mask> unwritten_;  ///< The `lanes` that a warp starts with.
-  std::vector<Registers> warps_;
-  std::vector<Bytes> regions_;
-  std::vector<Origin> origins_;
+  Machine& machine_;
+  std::vector<Mask> unwritten_;  ///< The marks that a warp starts with.
+  std::vector<std::unordered_map<std::uint32_t, std::array<Doubt, kLanes>>>
+      doubts_;  ///< By warp and row.
+  bool used_raced_value_ = false;
 };
+
+/// Notes a finding if a kernel stored unset bits in these bytes of a region.
+void check_output(const Region& region, Extent extent, std::size_t element_bytes, FindingLog& log);
 
 }  // namespace ptxgate::sim

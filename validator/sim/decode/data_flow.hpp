@@ -14,16 +14,18 @@ class DataFlow {
 
   /// These slots, and all that they are computed from.
   std::set<Slot> slots_behind(std::vector<Slot> slots) const;
-  std::vector<std::uint32_t> loads_behind(Slot slot) const;
-  bool is_read(Slot slot) const { return read_[slot]; }
+  std::vector<std::uint32_t> loads_behind(std::vector<Slot> slots) const;
+  bool is_read(Slot slot) const { return read_[slot.row]; }
 
  private:
-  const Program& program_;
   std::vector<std::vector<const Instruction*>> writers_;
   std::vector<bool> read_;
 };
 
 /// What an instruction reads apart from its data: its guard, controls, addresses and arguments.
 std::vector<Slot> directing_slots(const Instruction& op);
+
+/// The registers that can decide whether a loop ends. A count of tries, say, is not among them.
+std::vector<Slot> deciding_slots(const Program& program, const DataFlow& flow);
 
 }  // namespace ptxgate::sim

@@ -1,102 +1,132 @@
 #include <algorithm>
 
 #include "sim/decode/decoder.hpp"
+#include "sim/decode/idioms.hpp"
+#include "sim/decode/optimise.hpp"
 #include "sim/finding.hpp"
 #include "sim/isa/families.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-std::vector<Instruction> decode_function(Linker& linker, const ptx::Function& syntax,
-                                         Function& function) {
-  Names names(linker, syntax, function);
-  std::vector<Instruction> code;
-  const Statement implied_return{.opcode = "ret"};
-  Decoder prologue(names, implied_return, code);
-  decode_prologue(prologue);
-  std::vector<std::uint32_t> starts;
-  const auto decode = [&](const Statement& statement) {
-    starts.push_back(static_cast<std::uint32_t>(code.size()));
-    const Opcode& opcode = find_opcode(statement.opcode);
-    if (!statement.problem.empty()) unsupported(statement.problem);
-    names.enter(statement.scope);
-    Decoder decoder(names, statement, code);
-    opcode.decode(decoder);
-    if (code.size() > starts.back()) code.back().counted = true;
-  };
-  std::ranges::for_each(syntax.body, decode);
-  decode(implied_return);
-  for (auto& instruction : code) {
-    for (auto& target : instruction.targets) target = starts.at(target);
+/// The race checker keeps an instruction's index in 24 bits.
+constexpr std::size_t kMostInstructions = std::size_t{1} << 24U;
+
+using Code = std::vector<Instruction>;
+
+class KernelDecoder {
+ public:
+  explicit KernelDecoder(Program& program) : program_(program), linker_(program) {}
+
+  void decode(std::size_t kernel) {
+    linker_.use_function(kernel);
+    while (bodies_.size() < program_.functions.size()) decode_next();
+    if (calls_indirectly_) decode_pointed_to();
+    linker_.lay_out_shared_memory();
+    // A warp runs its lowest instruction first. With callees below their callers, lanes that skip a
+    // call wait for those that make it.
+    for (std::size_t number = bodies_.size(); number-- > 0;) append(number);
   }
-  return code;
-}
+
+ private:
+  const Opcode& opcode_of(const std::string& spelling) {
+    const Opcode*& known = opcodes_[spelling];
+    if (known == nullptr) known = &find_opcode(spelling);
+    return *known;
+  }
+
+  Code decode_function(Function& function) {
+    Names names(linker_, function);
+    if (!names.syntax().problem.empty()) unsupported(names.syntax().problem);
+    calls_indirectly_ |= names.syntax().calls_indirectly;
+    Code code;
+    const Statement implied_return{.opcode = "ret"};
+    Decoder prologue(names, implied_return, code);
+    decode_prologue(prologue);
+    std::vector<std::uint32_t> starts;
+    const auto decode = [&](const Statement& statement) {
+      starts.push_back(static_cast<std::uint32_t>(code.size()));
+      const Opcode& opcode = opcode_of(statement.opcode);
+      if (!statement.problem.empty()) unsupported(statement.problem);
+      names.enter(statement.scope);
+      Decoder decoder(names, statement, code);
+      opcode.decode(decoder);
+      if (code.size() > starts.back()) code.back().step.cost = std::max(code.back().step.cost, 1U);
+    };
+    std::ranges::for_each(names.syntax().body, decode);
+    decode(implied_return);
+    for (auto& instruction : code) {
+      for (auto& target : instruction.targets) target = starts.at(target);
+    }
+    return code;
+  }
+
+  void decode_next() {
+    // A copy, since decoding adds to the list.
+    Function function = program_.functions[bodies_.size()];
+    bodies_.push_back(decode_function(function));
+    program_.functions[bodies_.size() - 1] = std::move(function);
+  }
+
+  /// A pointer may come from another launch, so it can name any function whose address is taken.
+  /// One that cannot run matters only if it is called.
+  void decode_pointed_to() {
+    for (const std::size_t symbol : program_.module->pointed_to()) {
+      if (!program_.module->functions()[symbol].syntax->is_entry) linker_.use_function(symbol);
+    }
+    while (bodies_.size() < program_.functions.size()) {
+      try {
+        decode_next();
+      } catch (const Unsupported& refused) {
+        program_.functions[bodies_.size()].problem = refused.subject;
+        bodies_.emplace_back();
+      }
+    }
+  }
+
+  void append(std::size_t number) {
+    const auto start = program_.functions[number].start =
+        static_cast<std::uint32_t>(program_.code.size());
+    if (start + bodies_[number].size() > kMostInstructions)
+      unsupported("a kernel of more than 16 million instructions");
+    for (auto& op : bodies_[number]) {
+      for (auto& target : op.targets) target += start;
+      op.function = number;
+      op.index = static_cast<std::uint32_t>(program_.code.size());
+      if (op.step.course != Course::kComputes) op.window = program_.windows++;
+      program_.code.push_back(std::move(op));
+    }
+  }
+
+  Program& program_;
+  Linker linker_;
+  std::vector<Code> bodies_;
+  std::map<std::string, const Opcode*> opcodes_;
+  bool calls_indirectly_ = false;
+};
 
 }  // namespace
 
-Program decode_kernel(const ptx::Module& module, const std::string& symbol) {
-  if (!module.problem.empty()) unsupported(module.problem);
-  Program program{.required_cluster = module.functions.at(symbol).required_cluster,
-                  .files = module.files};
-  Linker linker(module, program);
-  linker.function(symbol);
-  std::vector<std::vector<Instruction>> bodies;
-  while (bodies.size() < program.functions.size()) {
-    // A copy, since decoding adds to the list.
-    Function function = program.functions[bodies.size()];
-    bodies.push_back(decode_function(linker, module.functions.at(function.name), function));
-    program.functions[bodies.size() - 1] = std::move(function);
-  }
-  linker.place_dynamic_shared();
-  // A warp runs its lowest instruction first. With callees below their callers, lanes that skip a
-  // call wait for those that make it.
-  for (std::size_t number = bodies.size(); number-- > 0;) {
-    const auto start = program.functions[number].start =
-        static_cast<std::uint32_t>(program.code.size());
-    for (auto& instruction : bodies[number]) {
-      for (auto& target : instruction.targets) target += start;
-      instruction.function = number;
-      program.code.push_back(std::move(instruction));
-    }
-  }
+Program decode_kernel(const LoadedModule& module, const std::string& symbol) {
+  const auto kernel = module.find_function(nullptr, symbol);
+  if (!kernel || !module.functions()[*kernel].syntax->is_entry)
+    throw Finding(Verdict::kLaunchError, "the module has no kernel " + symbol);
+  Program program{.module = &module, .demands = module.functions()[*kernel].syntax->demands};
+  KernelDecoder(program).decode(*kernel);
+  find_purposes(program, DataFlow(program));
+  simplify(program);
+  program.deciding = deciding_slots(program, DataFlow(program));
+  allocate_rows(program);
   return program;
 }
 
-SourceLine Program::line_of(const Instruction& instruction) const {
-  const Location& at = instruction.location;
-  const auto file = files.find(at.file);
-  return file == files.end() ? SourceLine{"", at.ptx_line} : SourceLine{file->second, at.line};
+SourceLine Instruction::line() const {
+  return file == nullptr ? SourceLine{"", location.ptx_line} : SourceLine{*file, location.line};
 }
 
-std::string Program::place_of(const Instruction& instruction) const {
-  const SourceLine at = line_of(instruction);
+std::string Instruction::place() const {
+  const SourceLine at = line();
   return at.file.empty() ? "line " + std::to_string(at.line) + " of the PTX" : at.place();
-}
-
-const Opcodes& instruction_set() {
-  static const Opcodes kAll = [] {
-    Opcodes all;
-    for (const auto family : kFamilies) std::ranges::move(family(), std::back_inserter(all));
-    return all;
-  }();
-  return kAll;
-}
-
-const Opcode& find_opcode(const std::string& spelling) {
-  std::optional<Strings> fewest_unknown;
-  for (const auto& opcode : instruction_set()) {
-    if (!spelling.starts_with(opcode.name) ||
-        (spelling.size() > opcode.name.size() && spelling[opcode.name.size()] != '.'))
-      continue;
-    const Strings known = split(opcode.modifiers, " ");
-    Strings unknown = split(spelling.substr(opcode.name.size()), ".");
-    std::erase_if(unknown,
-                  [&](const std::string& word) { return std::ranges::count(known, word) > 0; });
-    if (unknown.empty()) return opcode;
-    if (!fewest_unknown || unknown.size() < fewest_unknown->size()) fewest_unknown = unknown;
-  }
-  unsupported(fewest_unknown ? "the modifier ." + fewest_unknown->front() + " of " + spelling
-                             : spelling);
 }
 
 }  // namespace ptxgate::sim

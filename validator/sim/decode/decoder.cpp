@@ -17,7 +17,8 @@ Decoder::Decoder(Names& names, const Statement& statement, std::vector<Instructi
   mode_.flush = has("ftz");
   mode_.saturate = has("sat");
   mode_.relu = has("relu");
-  if (statement.guard) guard_ = output(*statement.guard).slot;
+  if (statement.guard) guard_ = output(*statement.guard);
+  if (statement.guard && !guard_.is_predicate()) refuse();
 }
 
 void Decoder::refuse() const {
@@ -48,6 +49,17 @@ std::vector<Type> Decoder::types(std::size_t count) const {
   return named;
 }
 
+Order Decoder::order(Order usual) const {
+  if (has("volatile")) usual.strength = Strength::kVolatile;
+  if (choice({"relaxed", "acquire", "release", "acq_rel", "sc"}) < 5) {
+    const bool both = has("acq_rel") || has("sc");
+    usual = {Strength::kStrong, usual.reach, both || has("acquire"), both || has("release")};
+  }
+  const std::uint8_t scope = choice({"cta", "cluster", "gpu", "gl", "sys"});
+  if (scope < 5) usual.reach = static_cast<Reach>(std::min<std::uint8_t>(scope, 2));
+  return usual;
+}
+
 Space Decoder::space(std::size_t index) const {
   for (const auto& modifier : modifiers_) {
     if (const auto space = space_named(modifier); space && index-- == 0) return *space;
@@ -65,35 +77,36 @@ const Operand& Decoder::operand(std::size_t index) const {
   return statement_.operands[index];
 }
 
-std::vector<Operand> Decoder::items(std::size_t index) const {
-  const Operand& whole = operand(index);
+std::vector<Operand> Decoder::parts_of(const Operand& whole) const {
   if (whole.kind == Operand::Kind::kList || whole.kind == Operand::Kind::kPair) return whole.items;
-  const Declaration* declared = names_.find(whole.name);
-  if (declared == nullptr || declared->space != Space::kRegister || declared->vector == 1 ||
-      contains(whole.name, "."))
-    return {whole};
-  std::vector<Operand> elements(declared->vector);
-  for (std::size_t element = 0; element < elements.size(); ++element)
-    elements[element].name = whole.name + "." + "xyzw"[element];
-  return elements;
+  const Strings names = names_.parts_of(whole.name);
+  if (names.size() == 1) return {whole};
+  std::vector<Operand> parts;
+  for (const auto& name : names) parts.push_back({.name = name});
+  return parts;
 }
 
 Slot Decoder::input(const Operand& operand, Type type) {
   if (operand.kind >= Operand::Kind::kAddress) refuse();
-  if (operand.kind != Operand::Kind::kName) return literal(literal_bits(operand, type));
+  const unsigned width = std::min(type.width(), 64U);
+  if (operand.kind != Operand::Kind::kName) return literal(literal_bits(operand, type), width);
   const auto offset_from = [&](Slot base, Word offset) {
-    return compute(lanewise<plain_sum>, temporary(type.width()), {base, literal(offset)},
-                   Spread::kCarrying);
+    if (base == kZeroSlot) return literal(offset & low_bits(width), width);
+    if (base.bits != width) base = copy(temporary(width), base);
+    return offset == 0 ? base
+                       : compute(lanewise<plain_sum>, temporary(width), {base, literal(offset)},
+                                 Spread::kCarrying, "sum");
   };
   if (const auto found = names_.find_register(operand.name)) {
     if (operand.negated)
-      return compute(lanewise<inverted>, temporary(1), {found->slot}, Spread::kBitwise);
-    return operand.value == 0 ? found->slot : offset_from(found->slot, operand.value);
+      return compute(lanewise<inverted>, temporary(1), {*found}, Spread::kBitwise, "not.pred");
+    return operand.value == 0 ? *found : offset_from(*found, operand.value);
   }
   if (const auto variable = names_.find_variable(operand.name))
     return offset_from(variable->base, variable->offset + operand.value);
-  if (!names_.linker().has_function(operand.name)) unsupported(operand.name);
-  return literal(address_of_function(names_.linker().function(operand.name)));
+  const auto function = names_.find_function(operand.name);
+  if (!function) unsupported(operand.name);
+  return literal(*function);
 }
 
 std::vector<Slot> Decoder::inputs(std::size_t index, Type type) {
@@ -102,7 +115,7 @@ std::vector<Slot> Decoder::inputs(std::size_t index, Type type) {
   return slots;
 }
 
-Names::Register Decoder::output(const Operand& operand) {
+Slot Decoder::output(const Operand& operand) {
   const auto found =
       operand.kind == Operand::Kind::kName ? names_.find_register(operand.name) : std::nullopt;
   if (!found) refuse();
@@ -123,15 +136,24 @@ Address Decoder::address(std::size_t index, Space space) {
           written.value};
 }
 
-Slot Decoder::compute(Instruction::Compute function, Names::Register result,
-                      std::vector<Slot> inputs, Spread spread) {
-  inputs.resize(kMostInputs, kZeroSlot);
-  emit({.compute = function,
-        .result_mask = low_bits(result.bits),
+Slot Decoder::compute(Instruction::Compute function, Slot result, std::vector<Slot> inputs,
+                      Spread spread, std::string_view form) {
+  if (inputs.size() > kMostInputs) refuse();
+  Step step{.form = form.empty() ? nullptr : find_vector_form(form, result, inputs),
+            .operands = {.kept = low_half(result.kept())},
+            .course = Course::kComputes};
+  emit({.step = step,
+        .compute = function,
+        .spread = spread,
         .in = std::move(inputs),
-        .out = {result.slot},
-        .spread = spread});
-  return result.slot;
+        .out = {result}});
+  return result;
+}
+
+Slot Decoder::copy(Slot result, Slot value) {
+  compute(lanewise<copied>, result, {value}, Spread::kBitwise, "copy");
+  code_.back().is_copy = true;
+  return result;
 }
 
 void Decoder::simple(Instruction::Compute function, const std::vector<Type>& types, Spread spread) {
@@ -139,27 +161,33 @@ void Decoder::simple(Instruction::Compute function, const std::vector<Type>& typ
   std::vector<Slot> slots(types.size());
   for (std::size_t index = 0; index < types.size(); ++index)
     slots[index] = input(index + 1, types[index]);
-  compute(function, output(0), slots, spread);
+  const Operand& last = statement_.operands.back();
+  const bool is_small = last.kind == Operand::Kind::kInteger && last.value - 1 < 31;
+  const std::string special = statement_.opcode + "#";
+  compute(function, output(0), slots, spread,
+          is_small && find_vector_form(special, output(0), slots) != nullptr ? special
+                                                                             : statement_.opcode);
 }
 
 void Decoder::hold_guard() {
   if (const Slot guard = std::exchange(guard_, kZeroSlot); guard != kZeroSlot)
-    guard_ = compute(lanewise<copied>, temporary(1), {guard});
+    guard_ = copy(temporary(1), guard);
 }
 
-void Decoder::emit(Instruction instruction, std::optional<std::size_t> results) {
-  for (const auto& item : results ? items(*results) : std::vector<Operand>()) {
-    const Names::Register result = output(item);
-    if (result.slot != kSinkSlot && instruction.result_mask == 0)
-      instruction.result_mask = low_bits(result.bits);
-    instruction.out.push_back(result.slot);
-  }
-  instruction.guard = guard_;
-  instruction.guard_negated = statement_.guard && statement_.guard->negated;
-  instruction.mode = mode_;
-  instruction.opcode = statement_.opcode;
-  instruction.location = statement_.location;
-  code_.push_back(std::move(instruction));
+void Decoder::emit(const Instruction& instruction, std::optional<std::size_t> results) {
+  Instruction& op = code_.emplace_back(instruction);
+  for (const auto& item : results ? items(*results) : std::vector<Operand>())
+    op.out.push_back(output(item));
+  if (results && op.out.empty()) refuse();
+  op.guard = guard_;
+  op.step.flip = statement_.guard && statement_.guard->negated ? kAllLanes : 0;
+  op.mode = mode_;
+  op.stays_in_block = !has("shared::cluster") && (has("shared") || has("shared::cta"));
+  op.opcode = statement_.opcode;
+  op.location = statement_.location;
+  const auto file = names_.unit().files.find(op.location.file);
+  op.file = file == names_.unit().files.end() ? nullptr : &file->second;
+  op.is_compiled = names_.linker().module().is_compiled();
 }
 
 }  // namespace ptxgate::sim

@@ -14,6 +14,7 @@ class Decoder {
   Names& names() const { return names_; }
   [[noreturn]] void refuse() const;
 
+  const std::string& spelling() const { return statement_.opcode; }
   const Strings& modifiers() const { return modifiers_; }
   bool has(std::string_view modifier) const;
   /// The index of the first of these words that is a modifier, or the count of the words if none
@@ -22,6 +23,8 @@ class Decoder {
   std::vector<Type> types() const;
   std::vector<Type> types(std::size_t count) const;
   Type type() const { return types(1).front(); }
+  /// The strength, scope and order that the statement names, or else those of `usual`.
+  Order order(Order usual = {}) const;
   /// The `index`th state space that the statement names; generic if there is none.
   Space space(std::size_t index = 0) const;
 
@@ -32,21 +35,25 @@ class Decoder {
   void expect_operands(std::size_t count) const;
   const Operand& operand(std::size_t index) const;
   /// The items of a vector or pair, or else the operand alone.
-  std::vector<Operand> items(std::size_t index) const;
+  std::vector<Operand> items(std::size_t index) const { return parts_of(operand(index)); }
+  std::vector<Operand> parts_of(const Operand& whole) const;
 
   Slot input(const Operand& operand, Type type);
   Slot input(std::size_t index, Type type) { return input(operand(index), type); }
   std::vector<Slot> inputs(std::size_t index, Type type);
-  Names::Register output(const Operand& operand);
-  Names::Register output(std::size_t index) { return output(operand(index)); }
+  Slot output(const Operand& operand);
+  Slot output(std::size_t index) { return output(operand(index)); }
   Address address(std::size_t index, Space space);
-  Slot literal(Word value) { return names_.linker().literal(value); }
-  Names::Register temporary(unsigned bits = 64) { return {names_.linker().new_slot(), bits}; }
+  Slot literal(Word value, unsigned bits = 64) { return names_.linker().literal(value, bits); }
+  Slot temporary(unsigned bits = 64) { return names_.linker().new_slot(bits); }
 
-  Slot compute(Instruction::Compute function, Names::Register result, std::vector<Slot> inputs,
-               Spread spread = Spread::kWhole);
+  /// `form` is the spelling of a vector form that does the same, if there is one.
+  Slot compute(Instruction::Compute function, Slot result, std::vector<Slot> inputs,
+               Spread spread = Spread::kWhole, std::string_view form = {});
+  Slot copy(Slot result, Slot value);
 
-  /// The usual form: a result, then one input for each of `types`.
+  /// The usual form: a result, then one input for each of `types`. It has a vector form if the
+  /// statement's spelling has one.
   void simple(Instruction::Compute function, const std::vector<Type>& types,
               Spread spread = Spread::kWhole);
 
@@ -55,7 +62,7 @@ class Decoder {
 
   /// Adds an instruction that does more than compute. `results` is the index of the operand that
   /// holds its outputs, if it has any.
-  void emit(Instruction instruction, std::optional<std::size_t> results = std::nullopt);
+  void emit(const Instruction& instruction, std::optional<std::size_t> results = std::nullopt);
 
  private:
   Names& names_;

@@ -1,123 +1,98 @@
 #include "sim/decode/linker.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "sim/exec/special_registers.hpp"
 #include "sim/finding.hpp"
-#include "sim/memory/addresses.hpp"
+#include "support/symbols.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-/// The gap between shared variables, so that an access past one does not land in the next.
-constexpr Word kSharedGap = 256;
-constexpr Word kLargestVariable = Word{1} << 30U;
-constexpr std::size_t kMostConstants = 4096;
+/// The gap between shared variables, so that an access past one does not land in the next. It keeps
+/// each as aligned as it would be with no gap.
+constexpr Word kSharedGap = 1024;
+constexpr Word kLargestSharedLayout = Word{1} << (kRankShift - 1);
+
+/// The compiler names a variable of a function after that function too.
+std::string shared_label(const Declaration& variable) {
+  const std::string name = source_name(variable.name);
+  const std::size_t colons = name.rfind("::");
+  return "shared memory '" + name.substr(colons == std::string::npos ? 0 : colons + 2) + "'";
+}
 
 }  // namespace
 
-Word literal_bits(const Operand& operand, Type type) {
-  if (operand.kind == Operand::Kind::kInteger) {
-    if (type.bits == 1) return Word{operand.value != 0};
-    if (type.is_float() && operand.value != 0) unsupported("an integer literal as a float");
-    return operand.value & low_bits(type.width());
-  }
-  const FloatFormat written = operand.kind == Operand::Kind::kSingle ? kF32 : kF64;
-  const FloatFormat wanted = type.bits == 64 ? kF64 : kF32;
-  if (type.bits < 32) unsupported("a float literal of 16 bits");
-  return written == wanted ? operand.value
-                           : float_bits(wanted, float_value(written, operand.value));
-}
-
-Slot Linker::new_register(unsigned bits) {
-  const Slot slot = new_slot();
-  program_.declared_bits[slot] = bits;
+Slot Linker::new_slot(unsigned bits) {
+  const Slot slot{program_.rows, static_cast<std::uint8_t>(bits)};
+  program_.rows += slot.is_wide() ? 2 : 1;
   return slot;
 }
 
-Slot Linker::literal(Word value) {
-  const auto [entry, added] = program_.literals.try_emplace(value);
-  if (added) entry->second = new_slot();
+Slot Linker::literal(Word value, unsigned bits) {
+  if (bits > 1) bits = bits > 32 ? 64 : 32;
+  const auto [entry, added] = literals_.try_emplace({value, bits});
+  if (added) program_.literals.emplace_back(entry->second = new_slot(bits), value);
   return entry->second;
 }
 
 std::optional<Slot> Linker::special_register(const std::string& name) {
-  const SpecialRegister read = find_special_register(name);
-  if (read == nullptr) return std::nullopt;
+  const auto found = special_registers().find(name);
+  if (found == special_registers().end()) return std::nullopt;
   const auto [entry, added] = specials_.try_emplace(name);
   if (added) {
-    program_.special_registers.emplace_back(entry->second = new_slot(), read);
-    if (name.starts_with("%reserved_smem")) program_.shared_variables.push_back(kReservedShared);
+    program_.special_registers.emplace_back(entry->second = new_slot(found->second.bits),
+                                            &found->second);
+    if (name.starts_with("%reserved_smem"))
+      program_.shared.push_back({"the system's shared memory", kReservedShared, 512, kSinkSlot});
   }
   return entry->second;
 }
 
-std::size_t Linker::function(const std::string& name) {
-  if (!has_function(name)) unsupported("a call of " + name);
-  auto& functions = program_.functions;
-  const auto number = static_cast<std::size_t>(std::ranges::find(functions, name, &Function::name) -
-                                               functions.begin());
-  if (number == functions.size()) functions.push_back({.name = name});
-  return number;
-}
-
-const Declaration* Linker::module_variable(const std::string& name) const {
-  const auto found = module_.variables.find(name);
-  return found == module_.variables.end() ? nullptr : &found->second;
-}
-
-Slot Linker::dynamic_shared_slot() {
-  const auto [entry, added] = specials_.try_emplace("dynamic shared memory");
-  if (added)
-    program_.special_registers.emplace_back(entry->second = new_slot(), dynamic_shared_address);
-  return entry->second;
+Word Linker::use_function(std::size_t symbol) {
+  const Word address = module().address_of_function(symbol);
+  if (program_.function_at.try_emplace(address, program_.functions.size()).second)
+    program_.functions.push_back({.symbol = symbol});
+  return address;
 }
 
 Address Linker::address_of(const Declaration& variable) {
   if (!variable.problem.empty()) unsupported(variable.problem);
-  if (variable.space == Space::kShared) {
-    if (variable.is_extern) return {Space::kShared, dynamic_shared_slot()};
-    const auto [entry, added] = shared_offsets_.try_emplace(
-        &variable, aligned_up(std::max(shared_end_, kFirstSharedVariable),
-                              std::max<Word>(variable.alignment, 16)));
-    if (added) {
-      program_.shared_variables.push_back({entry->second, variable.bytes()});
-      shared_end_ = entry->second + variable.bytes() + kSharedGap;
-    }
-    return {Space::kShared, kSharedBaseSlot, entry->second};
+  if (variable.space != Space::kShared) {
+    const LoadedModule::Variable& placed = module().variable(variable);
+    if (!placed.problem.empty()) unsupported(placed.problem);
+    return {variable.space, kZeroSlot, placed.address};
   }
-  if (module_variable(variable.name) != &variable || variable.is_extern ||
-      variable.bytes() > kLargestVariable)
-    unsupported("a variable that is external, above 1 GiB or declared in a function: " +
-                variable.name);
-  const auto number = static_cast<std::size_t>(
-      std::distance(module_.variables.begin(), module_.variables.find(variable.name)));
-  if (variable.space == Space::kConst && number >= kMostConstants)
-    unsupported("constants in a module of more than 4096 variables");
-  if (const auto [entry, added] = program_.variables.try_emplace(number); added) {
-    entry->second = {variable.name, variable.space, std::string(variable.bytes(), '\0')};
-    const unsigned size = variable.type.bytes();
-    for (std::size_t index = 0; index < variable.initial.size(); ++index) {
-      const Word value = initial_value(variable.initial[index], variable.type);
-      entry->second.initial.replace(index * size, size, reinterpret_cast<const char*>(&value),
-                                    std::min(size, 8U));
-    }
+  if (variable.is_extern) {
+    if (dynamic_.address == kSinkSlot) dynamic_ = {shared_label(variable), {}, 16, new_slot(32)};
+    dynamic_.alignment = std::max(dynamic_.alignment, variable.alignment);
+    return {Space::kShared, dynamic_.address};
   }
-  return {variable.space, kZeroSlot, address_of_object(number, variable.space)};
+  const auto found =
+      std::ranges::find(shared_, &variable, [](const auto& each) { return each.first; });
+  return {Space::kShared, found == shared_.end()
+                              ? shared_.emplace_back(&variable, new_slot(32)).second
+                              : found->second};
 }
 
-Word Linker::initial_value(const Operand& operand, Type type) {
-  if (operand.name.empty()) return literal_bits(operand, type);
-  const Declaration* variable = module_variable(operand.name);
-  if (variable == nullptr) return address_of_function(function(operand.name));
-  const Word window =
-      operand.kind == Operand::Kind::kGenericAddress ? window_of(variable->space) : 0;
-  return window + address_of(*variable).offset + operand.value;
-}
-
-void Linker::place_dynamic_shared() {
-  program_.dynamic_shared_start = aligned_up(std::max(shared_end_, kFirstSharedVariable), 1024);
+/// As ptxas does it: in the order of their declarations, each at the next place that its declared
+/// alignment allows.
+void Linker::lay_out_shared_memory() {
+  std::ranges::stable_sort(shared_, {}, [](const auto& each) { return each.first->position; });
+  Word end = kFirstSharedVariable;
+  const auto place = [&](SharedVariable variable) {
+    if (std::max({end, variable.extent.size, variable.alignment}) > kLargestSharedLayout / 2)
+      unsupported("so much static shared memory");
+    variable.extent.offset = aligned_up(end, variable.alignment);
+    end = variable.extent.end() + kSharedGap;
+    program_.shared.push_back(std::move(variable));
+  };
+  for (const auto& [variable, slot] : shared_) {
+    place({shared_label(*variable), {0, variable->bytes()}, variable->alignment, slot});
+    program_.static_shared_bytes =
+        aligned_up(program_.static_shared_bytes, variable->alignment) + variable->bytes();
+  }
+  place(dynamic_);
 }
 
 }  // namespace ptxgate::sim

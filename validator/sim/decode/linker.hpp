@@ -1,45 +1,40 @@
 #pragma once
 
+#include "sim/decode/loaded_module.hpp"
 #include "sim/decode/program.hpp"
 
 namespace ptxgate::sim {
 
-/// Adds the module's functions and variables to a Program as its kernel turns out to use them.
+/// Adds rows, functions and shared variables to a Program as its kernel turns out to use them.
 class Linker {
  public:
-  Linker(const ptx::Module& module, Program& program) : module_(module), program_(program) {}
+  explicit Linker(Program& program) : program_(program) {}
 
-  Slot new_slot() { return program_.slots++; }
-  Slot new_register(unsigned bits);
-  Slot literal(Word value);
+  const LoadedModule& module() const { return *program_.module; }
+
+  void note_use_of_heap() { program_.uses_heap = true; }
+
+  Slot new_slot(unsigned bits);
+  Slot new_register(unsigned bits) { return program_.declared.emplace_back(new_slot(bits)); }
+  Slot literal(Word value, unsigned bits);
   std::optional<Slot> special_register(const std::string& name);
 
-  /// Returns the function's number. A new function is appended to the program's list, to be decoded
-  /// later.
-  std::size_t function(const std::string& name);
-  bool has_function(const std::string& name) const { return module_.functions.contains(name); }
-
-  /// Null if the module has none of that name.
-  const Declaration* module_variable(const std::string& name) const;
+  /// Returns the function's address. A new function is appended to the program's list, to be
+  /// decoded later.
+  Word use_function(std::size_t symbol);
 
   /// The variable must be in global, constant or shared memory.
   Address address_of(const Declaration& variable);
 
   /// Call this after every function has been decoded.
-  void place_dynamic_shared();
+  void lay_out_shared_memory();
 
  private:
-  Word initial_value(const Operand& operand, Type type);
-  Slot dynamic_shared_slot();
-
-  const ptx::Module& module_;
   Program& program_;
+  std::map<std::pair<Word, unsigned>, Slot> literals_;
   std::map<std::string, Slot> specials_;
-  std::map<const Declaration*, Word> shared_offsets_;
-  Word shared_end_ = 0;
+  std::vector<std::pair<const Declaration*, Slot>> shared_;
+  SharedVariable dynamic_{.label = "shared memory", .address = kSinkSlot};
 };
-
-/// The bits of a literal operand of this type.
-Word literal_bits(const Operand& operand, Type type);
 
 }  // namespace ptxgate::sim

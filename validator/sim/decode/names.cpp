@@ -1,20 +1,31 @@
 #include "sim/decode/names.hpp"
 
+#include <algorithm>
+
 #include "sim/finding.hpp"
 
 namespace ptxgate::sim {
 
-Names::Names(Linker& linker, const ptx::Function& syntax, Function& function)
-    : linker_(linker), syntax_(syntax), function_(function) {
-  function.frame = linker.new_slot();
-  function.registers.push_back(function.frame);
-  const auto& declared = syntax.scopes[0].names;
-  for (const auto& name : syntax.results)
+namespace {
+
+constexpr Word kLargestFrame = Word{1} << 24U;
+
+}  // namespace
+
+Names::Names(Linker& linker, Function& function)
+    : linker_(linker),
+      unit_(*linker.module().functions()[function.symbol].unit),
+      syntax_(*linker.module().functions()[function.symbol].syntax),
+      function_(function) {
+  function.frame = linker.new_slot(32);
+  const auto& declared = syntax_.scopes[0].names;
+  for (const auto& name : syntax_.results)
     function.results.push_back(place_in_frame(declared.at(name)));
   Word end = 0;
-  for (const auto& name : syntax.parameters) {
+  for (const auto& name : syntax_.parameters) {
     const Declaration& parameter = declared.at(name);
-    if (syntax.is_entry) {
+    if (!parameter.problem.empty()) unsupported(parameter.problem);
+    if (syntax_.is_entry) {
       function.parameters.push_back({aligned_up(end, parameter.alignment), parameter.bytes()});
       end = function.parameters.back().offset + parameter.bytes();
       variables_[&parameter] = {Space::kParam, kZeroSlot, function.parameters.back().offset};
@@ -25,11 +36,12 @@ Names::Names(Linker& linker, const ptx::Function& syntax, Function& function)
 }
 
 Extent Names::place_in_frame(const Declaration& variable) {
-  // A predicate that is passed in a register takes a byte.
-  const Extent extent{aligned_up(function_.frame_bytes, variable.alignment),
-                      variable.type.bits == 1 ? 1 : variable.bytes()};
+  const Extent extent{aligned_up(function_.frame_bytes, variable.alignment), variable.bytes()};
   if (extent.size == 0) unsupported("an array with no size: " + variable.name);
-  function_.frame_bytes = extent.offset + extent.size;
+  if (std::max({extent.offset, extent.size, variable.alignment}) > kLargestFrame)
+    unsupported("a frame of more than 16 MiB");
+  function_.frame_bytes = extent.end();
+  if (variable.space == Space::kLocal) function_.local_bytes += extent.size;
   variables_[&variable] = {Space::kLocal, function_.frame, extent.offset};
   return extent;
 }
@@ -54,28 +66,44 @@ const Declaration* Names::find(const std::string& name) const {
     const auto family = names.find(whole.substr(0, digits) + "<>");
     if (number && family != names.end() && *number < family->second.numbered)
       return &family->second;
-    if (scope == 0) return linker_.module_variable(whole);
+    if (scope == 0) return linker_.module().find_variable(&unit_, whole);
   }
 }
 
-std::optional<Names::Register> Names::find_register(const std::string& name) {
-  if (name == "_") return Register{kSinkSlot};
+Strings Names::parts_of(const std::string& name) const {
   const Declaration* declared = find(name);
-  if (declared == nullptr) {
-    const auto special = linker_.special_register(name);
-    return special ? std::optional(Register{*special}) : std::nullopt;
-  }
+  if (declared == nullptr || declared->space != Space::kRegister || contains(name, "."))
+    return {name};
+  const unsigned count = declared->type.width() > 64 ? 2 : declared->vector;
+  if (count == 1) return {name};
+  Strings parts;
+  for (unsigned part = 0; part < count; ++part) parts.push_back(name + "." + "xyzw"[part]);
+  return parts;
+}
+
+std::optional<Slot> Names::find_register(const std::string& name) {
+  if (name == "_") return kSinkSlot;
+  const Declaration* declared = find(name);
+  if (declared == nullptr) return linker_.special_register(name);
   if (declared->space != Space::kRegister) return std::nullopt;
+  if (!declared->problem.empty()) unsupported(declared->problem);
   const std::size_t dot = name.find('.');
-  const bool names_element =
+  const bool names_part =
       dot != std::string::npos && dot + 2 == name.size() && contains("xyzw", name.substr(dot + 1));
-  if (declared->vector > 1 ? !names_element : dot != std::string::npos)
+  const unsigned width = declared->type.width();
+  if (width == 0 || (declared->vector > 1 || width > 64 ? !names_part : dot != std::string::npos))
     unsupported("the operand " + name);
-  if (declared->type.width() > 64) unsupported("registers of 128 bits");
   const auto [entry, added] = slots_.try_emplace({declared, name});
-  if (added)
-    function_.registers.push_back(entry->second = linker_.new_register(declared->type.width()));
-  return Register{entry->second, declared->type.width()};
+  if (added) entry->second = linker_.new_register(std::min(width, 64U));
+  return entry->second;
+}
+
+std::optional<Word> Names::find_function(const std::string& name) {
+  const auto symbol = linker_.module().find_function(&unit_, name);
+  if (!symbol) return std::nullopt;
+  if (linker_.module().functions()[*symbol].syntax->is_entry)
+    unsupported("the address of the kernel " + name);
+  return linker_.use_function(*symbol);
 }
 
 std::optional<Address> Names::find_variable(const std::string& name) {

@@ -8,14 +8,10 @@ namespace ptxgate::sim {
 /// frame.
 class Names {
  public:
-  struct Register {
-    Slot slot = kZeroSlot;
-    unsigned bits = 64;
-  };
-
-  Names(Linker& linker, const ptx::Function& syntax, Function& function);
+  Names(Linker& linker, Function& function);
 
   Linker& linker() const { return linker_; }
+  const ptx::Module& unit() const { return unit_; }
   const ptx::Function& syntax() const { return syntax_; }
   const Function& function() const { return function_; }
 
@@ -24,8 +20,13 @@ class Names {
 
   /// Null if neither the function nor the module declares it.
   const Declaration* find(const std::string& name) const;
-  std::optional<Register> find_register(const std::string& name);
+  /// The names of the parts of a vector register, or the halves of one of 128 bits; otherwise the
+  /// name alone.
+  Strings parts_of(const std::string& name) const;
+  std::optional<Slot> find_register(const std::string& name);
   std::optional<Address> find_variable(const std::string& name);
+  /// The function's address.
+  std::optional<Word> find_function(const std::string& name);
 
   /// The index of the statement that follows the label.
   std::uint32_t label(const std::string& name) const;
@@ -37,6 +38,7 @@ class Names {
   Extent place_in_frame(const Declaration& variable);
 
   Linker& linker_;
+  const ptx::Module& unit_;
   const ptx::Function& syntax_;
   Function& function_;
   std::size_t scope_ = 0;

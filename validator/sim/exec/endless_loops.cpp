@@ -1,40 +1,29 @@
 #include "sim/exec/endless_loops.hpp"
 
-#include "sim/decode/data_flow.hpp"
 #include "support/hash.hpp"
 
 namespace ptxgate::sim {
-namespace {
-
-std::set<Slot> deciding_slots(const Program& program) {
-  std::vector<Slot> slots;
-  for (const auto& op : program.code) {
-    for (const Slot slot : directing_slots(op)) slots.push_back(slot);
-    // Such a store counts as a change of memory, whatever it stores.
-    const bool always_changes =
-        op.role == Role::kStore &&
-        (op.addresses[0].space == Space::kGlobal || op.addresses[0].space == Space::kShared);
-    if (op.compute == nullptr && !always_changes)
-      slots.insert(slots.end(), op.in.begin(), op.in.end());
-  }
-  return DataFlow(program).slots_behind(slots);
-}
-
-}  // namespace
 
 bool EndlessLoopDetector::repeats(const std::vector<const Warp*>& warps) {
-  if (deciding_.empty()) deciding_ = deciding_slots(program_);
   Strings parts;
+  std::string state;
+  const auto add = [&](const auto& values) {
+    state.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]);
+  };
   for (const Warp* warp : warps) {
-    std::string state;
-    const auto add = [&](const auto& values) {
-      state.append(reinterpret_cast<const char*>(values.data()), values.size() * sizeof values[0]);
-    };
-    for (const Slot slot : deciding_) add(warp->registers[slot]);
-    add(warp->pc);
+    state.clear();
+    for (const Slot slot : program_.deciding) {
+      add(warp->registers[slot]);
+      if (slot.is_wide()) add(warp->registers.rows[slot.high_row()]);
+    }
+    add(warp->paths.all());
     add(std::array{warp->first_thread, warp->waiting, warp->deferred});
-    for (const auto& thread : warp->threads) {
-      if (!thread.stack.bytes.empty()) add(thread.stack.bytes);
+    add(warp->stacks.bytes);
+    for (const auto& frames : warp->stacks.frames) {
+      for (const CallFrame& frame : frames) {
+        add(std::array{frame.call->index});
+        for (const SavedRegister& saved : frame.saved) add(std::array{saved.value});
+      }
     }
     parts.push_back(digest(state));
   }

@@ -14,11 +14,12 @@ class EndlessLoopDetector {
 
   /// Records the state of these warps, and says whether it was seen since the last `forget`.
   bool repeats(const std::vector<const Warp*>& warps);
-  void forget() { states_.clear(); }
+  void forget() {
+    if (!states_.empty()) states_.clear();
+  }
 
  private:
   const Program& program_;
-  std::set<Slot> deciding_;  ///< The registers that belong to the state, found on first use.
   std::set<std::string> states_;
 };
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "sim/memory/addresses.hpp"
+#include <algorithm>
 
 namespace ptxgate::sim {
 namespace {
@@ -12,14 +12,6 @@ constexpr Word kInstructionsInATurn = 1U << 20U;
 constexpr Word kPollsInATurn = 4;
 constexpr std::uint32_t kNowhere = ~0U;
 
-Mask passing_guard(const Warp& warp, const Instruction& op, Mask group) {
-  if (op.guard == kZeroSlot) return group;
-  Mask truths = 0;
-  for (unsigned lane = 0; lane < kLanes; ++lane)
-    truths |= static_cast<Mask>(warp.registers[op.guard][lane]) << lane;
-  return group & (op.guard_negated ? ~truths : truths);
-}
-
 std::string coordinates_name(Word number, const Dimensions& size) {
   const Dimensions at = coordinates_of(number, size);
   if (size[2] > 1) return fmt::format("({}, {}, {})", at[0], at[1], at[2]);
@@ -28,80 +20,158 @@ std::string coordinates_name(Word number, const Dimensions& size) {
 
 }  // namespace
 
-std::string thread_name(const LaunchShape& shape, ThreadId thread) {
-  return fmt::format("thread {} of block {}",
-                     coordinates_name(thread % kThreadsPerBlock, shape.block),
-                     coordinates_name(thread / kThreadsPerBlock, shape.grid));
+std::string NamedThread::name() const {
+  return fmt::format("thread {} of block {}", coordinates_name(id % kThreadsPerBlock, block),
+                     coordinates_name(id / kThreadsPerBlock, grid));
 }
 
-Machine::Machine(const Program& program, const LaunchShape& shape, const Strings& arguments,
-                 Memory& memory, std::vector<Observer*> observers)
-    : program_(program), shape_(shape), memory_(memory), observers_(std::move(observers)) {
-  if (!shape_.cluster) shape_.cluster = program.required_cluster;
-  for (std::size_t index = 0; index < arguments.size(); ++index) {
-    parameter_bytes_.resize(program.functions[0].parameters.at(index).offset);
-    parameter_bytes_ += arguments[index];
-  }
-  parameters_ = {memory.new_region_id(), Space::kParam, "the kernel's parameters",
-                 parameter_bytes_};
-  if (shape.cooperative) {
-    grid_workspace_ = address_of_object(memory.next_number(), Space::kGlobal);
-    memory.add(memory.next_number(), Space::kGlobal, "the grid's barrier", workspace_bytes_);
-  }
-  notify(&Observer::launching, *this);
+Machine::Machine(const Launch& launch, Arena& arena, const View::Policy& policy, FindingLog* log,
+                 const RacedLoads* followed)
+    : launch_(launch),
+      unit_(vector_unit()),
+      arena_(arena),
+      log_(log),
+      followed_(followed),
+      recent_(2 * std::size_t{launch.program.windows}),
+      view_(arena, policy),
+      races_(*this),
+      unset_(*this),
+      divergence_(*this) {
+  for (const auto& variable : program().shared) shared_extents_.push_back(variable.extent);
+  shared_extents_.back().size = launch.shape.dynamic_shared;
 }
 
 std::string Machine::describe(ThreadId thread, const Instruction& op) const {
-  return thread_name(shape_, thread) + " at " + program_.place_of(op);
+  return named(thread).name() + " at " + op.place();
 }
 
 void Machine::fault(Verdict verdict, const Warp& warp, unsigned lane, const Instruction& op,
                     const std::string& what) const {
-  throw Finding(verdict, describe(warp.first_thread + lane, op) + " " + what,
-                {program_.line_of(op)});
+  throw Finding(verdict, describe(warp.first_thread + lane, op) + " " + what, {op.line()});
 }
 
+void Machine::starting(Block& block) {
+  ordering_.starting(block);
+  races_.starting(block);
+  unset_.starting(block);
+  divergence_.starting(block);
+}
+
+void Machine::compute(Warp& warp, const Instruction& op, Mask lanes) {
+  std::array<Values, kMostInputs> inputs;
+  for (std::size_t index = 0; index < op.in.size(); ++index)
+    warp.registers.get_all(op.in[index], inputs[index]);
+  for (std::size_t index = op.in.size(); index < kMostInputs; ++index) inputs[index] = {};
+  Values results;
+  op.compute(op.mode, inputs, results, lanes);
+  const Slot result = op.out[0];
+  if (result.is_predicate()) {
+    Mask truths = 0;
+    for_each_lane(lanes, [&](unsigned lane) { truths |= low_half(results[lane] & 1U) << lane; });
+    return warp.registers.set_truths(result, truths, lanes);
+  }
+  Row& low = warp.registers[result];
+  Row& high = warp.registers.rows[result.is_wide() ? result.row + 1 : kSinkSlot.row + 1];
+  const Word kept = result.kept();
+  for_each_lane(lanes, [&](unsigned lane) {
+    low[lane] = low_half(results[lane] & kept);
+    high[lane] = high_half(results[lane]);
+  });
+}
+
+void Machine::run_prologue(Warp& warp) {
+  for (const Instruction& op : program().prologue) {
+    if (op.compute == nullptr) {
+      op.execute(*this, warp, op, kAllLanes);
+    } else if (op.step.form == nullptr ||
+               !op.step.form(op.step.operands, warp.registers.rows.data(), kAllLanes)) {
+      compute(warp, op, kAllLanes);
+    }
+  }
+}
+
+/// Runs lanes that are at one instruction, and in no path, until they reach `rejoin` or part.
 /// Returns the lanes that went backwards.
 Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t rejoin) {
-  const Word threads = std::popcount(group);
-  const Instruction* op = nullptr;
-  Mask lanes = 0;
+  const Word threads = lane_count(group);
+  const Instruction* const code = program().code.data();
+  const Step* const steps = program().steps.data();
+  Row* const rows = warp.registers.rows.data();
+  Mask* const doubtful = warp.registers.doubtful.data();
+  Word cost = 0;  // For each thread, since instructions_ was last brought up to date.
   do {
-    op = &program_.code[pc++];
-    lanes = passing_guard(warp, *op, group);
-    if (op->counted) instructions_ += threads;
-    notify(&Observer::executing, warp, *op, group, lanes);
-    if (lanes == 0) continue;
-    if (op->steers) break;
-    if (op->compute != nullptr) {
-      op->compute(*op, warp.registers.data(), lanes);
-    } else {
-      op->execute(*this, warp, *op, lanes);
+    const Step& step = steps[pc++];
+    cost += step.cost;
+    if (step.course == Course::kComputesPlainly) {
+      if (!step.form(step.operands, rows, group | step.spare_lanes)) [[unlikely]]
+        compute(warp, code[pc - 1], group);
+      continue;
     }
+    const Instruction& op = code[pc - 1];
+    Mask lanes = group;
+    if (step.guard != 0) {
+      if ((doubtful[step.guard] & group) != 0) [[unlikely]]
+        unset_.require_set(warp, op, op.guard, group, "a branch");
+      lanes &= rows[step.guard][0] ^ step.flip;
+      if (lanes == 0) continue;
+    }
+    if (step.course == Course::kComputes) [[likely]] {
+      const auto& [a, b, c, d] = step.operands.in;
+      const Mask affected = lanes & (doubtful[a] | doubtful[b] | doubtful[c] | doubtful[d]);
+      doubtful[step.operands.out] &= ~lanes | affected;
+      if (affected != 0) [[unlikely]]
+        unset_.spread(warp, op, affected);
+      if (step.form == nullptr || !step.form(step.operands, rows, lanes | step.spare_lanes))
+          [[unlikely]]
+        compute(warp, op, lanes);
+      continue;
+    }
+    instructions_ += std::exchange(cost, 0) * threads;
+    if (step.course == Course::kPasses) continue;
+    if (step.course == Course::kBranches) {
+      const bool goes_back = step.target < pc;
+      if (lanes == group &&
+          (goes_back ? warp.deferred == 0 && !turn_is_over() : step.target < rejoin)) {
+        pc = step.target;
+        continue;
+      }
+      warp.paths.add(group & ~lanes, pc);
+      warp.paths.add(lanes, step.target);
+      return goes_back ? lanes : 0;
+    }
+    unset_.executing(warp, op, lanes);
+    if (step.course == Course::kSteers) {
+      warp.paths.add(group, pc);
+      op.execute(*this, warp, op, lanes);
+      return warp.paths.pc_of(first_lane(lanes)) < pc ? lanes : 0;
+    }
+    const Mask waiting = warp.waiting;
+    op.execute(*this, warp, op, lanes);
+    if (warp.waiting != waiting) break;
   } while (pc != rejoin);
-  for (const unsigned lane : Lanes{group}) warp.pc[lane] = pc;
-  if (!op->steers || lanes == 0) return 0;
-  op->execute(*this, warp, *op, lanes);
-  return warp.pc[first_lane(lanes)] < pc ? lanes : 0;
+  instructions_ += cost * threads;
+  warp.paths.add(group, pc);
+  return 0;
 }
 
 void Machine::run(Warp& warp) {
-  const Word last_instruction = instructions_ + kInstructionsInATurn;
-  const Word last_poll = polls_ + kPollsInATurn;
+  turn_instructions_ = instructions_ + kInstructionsInATurn;
+  turn_polls_ = polls_ + kPollsInATurn;
   while (const Mask runnable = warp.alive & ~warp.waiting) {
     if ((runnable & ~warp.deferred) == 0) warp.deferred = 0;
     // The lowest instruction runs first, so that lanes that have diverged meet again.
-    std::uint32_t pc = kNowhere;
-    for (const unsigned lane : Lanes{runnable & ~warp.deferred}) pc = std::min(pc, warp.pc[lane]);
-    Mask group = 0;
-    std::uint32_t rejoin = kNowhere;
-    for (const unsigned lane : Lanes{runnable}) {
-      if (warp.pc[lane] == pc) group |= lane_bit(lane);
-      if (warp.pc[lane] > pc) rejoin = std::min(rejoin, warp.pc[lane]);
-    }
+    const auto paths = warp.paths.all();
+    auto path = paths.begin();
+    while ((path->lanes & runnable & ~warp.deferred) == 0) ++path;
+    const std::uint32_t pc = path->pc;
+    const Mask group = path->lanes & runnable;
+    ++path;
+    while (path != paths.end() && (path->lanes & runnable) == 0) ++path;
+    const std::uint32_t rejoin = path == paths.end() ? kNowhere : path->pc;
     warp.deferred &= ~group;
+    warp.paths.remove(group);
     const Mask looping = run_group(warp, group, pc, rejoin);
-    if (looping != 0 && (instructions_ > last_instruction || polls_ >= last_poll)) {
+    if (looping != 0 && turn_is_over()) {
       warp.deferred |= looping;
       return;
     }
@@ -111,13 +181,14 @@ void Machine::run(Warp& warp) {
 void Machine::exit(Warp& warp, Mask lanes) {
   note_change();
   warp.alive &= ~lanes;
-  settle_gatherings(warp);
+  warp.paths.remove(lanes);
+  if (!warp.gathering.empty()) settle_gatherings(warp);
   Block& block = *warp.block;
   if (warp.alive == 0) {
     --block.live_warps;
-    for (auto& barrier : block.barriers) settle(block, barrier);
+    for (const unsigned number : Lanes{block.used_barriers}) settle(block, block.barriers[number]);
   }
-  settle(*block.cluster);
+  if (block.cluster->has_arrivals) settle(*block.cluster);
 }
 
 }  // namespace ptxgate::sim

@@ -1,105 +1,221 @@
 #pragma once
 
-#include "sim/exec/observer.hpp"
-#include "sim/finding.hpp"
+#include "sim/checkers/divergence.hpp"
+#include "sim/checkers/ordering.hpp"
+#include "sim/checkers/races.hpp"
+#include "sim/checkers/unset.hpp"
+#include "sim/exec/launch.hpp"
+#include "sim/memory/view.hpp"
 
 namespace ptxgate::sim {
 
-/// One launch: steps warps, and gives instructions their memory and their means of waiting.
-/// Everything here may throw a Finding.
+/// Ends a trial: what a cluster is about to do could depend on the order of the clusters.
+struct NeedsOrder {};
+
+/// One core's part in a launch: steps warps, and gives instructions their memory and their means of
+/// waiting. Everything here may throw a Finding.
 class Machine {
  public:
-  /// `arguments` has each parameter's bytes.
-  Machine(const Program& program, const LaunchShape& shape, const Strings& arguments,
-          Memory& memory, std::vector<Observer*> observers);
+  /// With no `log` it runs a trial. The values of `followed` loads are followed, not checked.
+  Machine(const Launch& launch, Arena& arena, const View::Policy& policy, FindingLog* log,
+          const RacedLoads* followed = nullptr);
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;
 
-  const Program& program() const { return program_; }
-  const LaunchShape& shape() const { return shape_; }
-  Dimensions cluster_shape() const { return shape_.cluster.value_or(Dimensions{1, 1, 1}); }
-  Memory& memory() const { return memory_; }
-  /// The address of a cooperative launch's barrier; otherwise 0.
-  Word grid_workspace() const { return grid_workspace_; }
+  const Launch& launch() const { return launch_; }
+  const Program& program() const { return launch_.program; }
+  const VectorUnit& unit() const { return unit_; }
+  Arena& arena() const { return arena_; }
+  View& view() { return view_; }
+  Ordering& ordering() { return ordering_; }
+  RaceChecker& races() { return races_; }
+  UnsetChecker& unset() { return unset_; }
+  DivergenceChecker& divergence() { return divergence_; }
+  /// Those of the program's shared variables, with this launch's dynamic size.
+  const std::vector<Extent>& shared_extents() const { return shared_extents_; }
+
+  bool is_trial() const { return log_ == nullptr; }
+  void need_order() const {
+    if (is_trial()) throw NeedsOrder();
+  }
+
   /// The instructions executed so far, summed over threads.
   Word instructions() const { return instructions_; }
-  /// These two counts tell a scheduler whether anything is waiting, and whether that can end.
+  Word slept() const { return slept_; }
+  /// These counts tell a scheduler whether anything is waiting, and whether that can end.
   Word changes() const { return changes_; }
   Word polls() const { return polls_; }
+  Word global_polls() const { return global_polls_; }
   void note_change() { ++changes_; }
-  void note_poll() { ++polls_; }
   /// The count of instructions when a thread last slept or tried an mbarrier.
   Word last_sleep() const { return last_sleep_; }
-  void note_sleep() {
-    note_poll();
+  Word sleeps() const { return sleeps_; }
+  void note_sleep(Word nanoseconds = 0) {
+    ++polls_;
     last_sleep_ = instructions_;
+    ++sleeps_;
+    slept_ += nanoseconds;
   }
+  std::string& printed() { return printed_; }
 
-  template <class Event, class... Details>
-  void notify(Event event, Details&&... details) {
-    for (Observer* observer : observers_) (observer->*event)(details...);
+  NamedThread named(ThreadId thread) const {
+    return {thread, launch_.shape.grid, launch_.shape.block};
   }
-
   /// Gives a text such as "thread 5 of block 0 at scan.cu:12".
   std::string describe(ThreadId thread, const Instruction& op) const;
+  Spot spot_of(const Area& area, Word offset) const;
   [[noreturn]] void fault(Verdict verdict, const Warp& warp, unsigned lane, const Instruction& op,
                           const std::string& what) const;
+  /// A finding after which the run goes on.
+  template <class Describe>
+  void note(Verdict verdict, const Instruction& op, const Instruction& other, Describe describe) {
+    need_order();
+    log_->note(verdict, op, other, describe);
+  }
 
+  const LuckyAccesses& lucky_accesses() const { return lucky_accesses_; }
+
+  void run_prologue(Warp& warp);
+  void starting(Block& block);
   /// Runs until every lane has exited or waits, or the warp has had its turn.
   void run(Warp& warp);
   void exit(Warp& warp, Mask lanes);
+
   /// Makes lanes wait until every lane in their mask has arrived, then calls `op.finish`.
   void gather(Warp& warp, const Instruction& op, Mask lanes);
+  /// Tells the checkers that values are about to pass between lanes. `flows` is given a FlowSink.
+  template <class Flows>
+  void exchange(Warp& warp, const Gathering& met, Flows flows, bool reads_absent_lane = false) {
+    ordering_.exchanging(warp, met.lanes);
+    if (reads_absent_lane || !UnsetChecker::passes_only_set_bits(warp, met))
+      unset_.follow(warp, met, flows);
+  }
   /// Opens the barriers at which the last awaited thread has arrived or exited.
   void settle(Block& block, Barrier& barrier);
   void settle(Cluster& cluster);
 
-  enum class Use { kRead, kWrite };
-  Row generic_addresses(const Warp& warp, const Address& address, Mask lanes) const;
-  /// Checks that `size` bytes at each address are in bounds, and aligned to `alignment`.
-  void locate(Warp& warp, const Instruction& op, Mask lanes, const Row& addresses, Word size,
-              Word alignment, Use use, Places& places);
-  Places locate(Warp& warp, const Instruction& op, Mask lanes, const Address& address, Word size,
-                Use use);
-  void load(Warp& warp, const Instruction& op, Mask lanes, const Places& places,
-            const Transfer& transfer);
-  void store(Warp& warp, const Instruction& op, Mask lanes, const Places& places,
-             const Transfer& transfer);
-  void copy(Warp& warp, const Instruction& op, Mask lanes, const Places& to, const Places& from,
-            Word size);
-  void resize_stack(Warp& warp, unsigned lane, const Instruction& op, Word size);
+  /// Checks that `size` bytes at the first lane's address are in bounds and aligned, and finds
+  /// which other lanes can go with it.
+  void locate(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at,
+              std::uint32_t size, Use use, Part& part);
+  template <class Visit>
+  void for_each_part(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at,
+                     std::uint32_t size, Use use, Visit visit) {
+    Part part;
+    for (; lanes != 0; lanes &= ~part.lanes) {
+      locate(warp, op, lanes, at, size, use, part);
+      visit(part);
+    }
+  }
+  /// The same for the instruction's own address, which mostly lies where it last did.
+  template <class Visit>
+  void for_each_own_part(Warp& warp, const Instruction& op, Mask lanes, std::uint32_t size, Use use,
+                         Visit visit) {
+    Part part;
+    for (bool is_first = true; lanes != 0; lanes &= ~part.lanes, is_first = false) {
+      if (!is_first || !locate_again(warp, op, lanes, use, part))
+        locate(warp, op, lanes, {warp, op.addresses[0]}, size, use, part);
+      visit(part);
+    }
+  }
+  /// The same check for one lane and any number of bytes.
+  void check_range(Warp& warp, const Instruction& op, unsigned lane, const Addresses& at, Word size,
+                   Word alignment, Use use);
+
+  /// The handlers of `ld` and `st`.
+  static void run_load(Machine& machine, Warp& warp, const Instruction& op, Mask lanes);
+  static void run_store(Machine& machine, Warp& warp, const Instruction& op, Mask lanes);
+  void load(const Access& access);
+  void store(const Access& access);
+  void load(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at, const Moved& moved,
+            const Agent* agent = nullptr);
+  void store(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at, const Moved& moved,
+             const Agent* agent = nullptr);
+  /// Copies in pieces of `piece` bytes, a power of two up to 16.
+  void copy(Warp& warp, const Instruction& op, Mask lanes, Addresses to, Addresses from, Word size,
+            unsigned piece, const Agent* agent = nullptr);
+  /// An atomic calls this before it changes memory.
+  void start_update(const Access& access);
+
+  /// The lanes' stacks must be of one size.
+  void resize_stacks(Warp& warp, Mask lanes, const Instruction& op, Word size);
+  /// Call this when an allocation is made or freed.
+  void note_heap_change();
 
  private:
-  Mask run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t rejoin);
-  void settle_gatherings(Warp& warp);
-  Place find_place(Warp& warp, unsigned lane, Word address);
-  [[noreturn]] void refuse_access(const Warp& warp, unsigned lane, const Instruction& op,
-                                  Word address, Place place, Word size, Use use) const;
+  /// Where an instruction last read or wrote.
+  struct Recent {
+    Bounds bounds{};
+    Area* area = nullptr;      ///< Null for a block's own shared memory.
+    std::uint32_t rank = ~0U;  ///< Of that block.
+    std::uint32_t shared_variable = ~0U;
+    bool is_wide = false;
+    Window window;  ///< Unless it is shared or local memory.
+  };
+  struct Request;
 
-  const Program& program_;
-  LaunchShape shape_;
-  Memory& memory_;
-  std::vector<Observer*> observers_;
-  std::string parameter_bytes_;
-  Region parameters_;
-  std::array<char, 64> workspace_bytes_{};
-  Word grid_workspace_ = 0;
+  Recent& recent_of(const Instruction& op, Use use) {
+    return recent_[(2 * op.window) + static_cast<unsigned>(use)];
+  }
+  bool locate_again(Warp& warp, const Instruction& op, Mask lanes, Use use, Part& part) {
+    const Recent& recent = recent_of(op, use);
+    Block& block = *warp.block;
+    if (recent.area == nullptr && recent.rank != block.rank) return false;
+    const Slot base = op.addresses[0].base;
+    unit_.locate(warp.registers[base],
+                 recent.is_wide ? &warp.registers.rows[base.high_row()] : nullptr, recent.bounds,
+                 lanes, part);
+    part.size = recent.bounds.size;
+    part.area = recent.area == nullptr ? &block.shared : recent.area;
+    part.may_be_unset = recent.area == nullptr
+                            ? block.unset_from[recent.shared_variable] != Block::kAllSet
+                            : recent.area->unset != nullptr;
+    return part.lanes != 0;
+  }
+
+  Mask run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t rejoin);
+  bool turn_is_over() const { return instructions_ > turn_instructions_ || polls_ >= turn_polls_; }
+  void compute(Warp& warp, const Instruction& op, Mask lanes);
+  void meet(Warp& warp, const Gathering& met);
+  void settle_gatherings(Warp& warp);
+  void note_strong_access(const Access& access);
+  inline void load_inline(const Access& access);
+  void load_followed(const Access& access);
+
+  Window find_window(const Request& request, Part& part);
+  Window find_shared(const Request& request, Part& part);
+  std::uint32_t find_shared_variable(const Request& request, Word offset);
+  Window open_window(const Request& request, Recent& recent);
+  std::size_t nearest_shared_variable(Word offset) const;
+  [[noreturn]] void refuse(const Request& request, Verdict verdict, const std::string& where) const;
+  [[noreturn]] void refuse_stray(const Request& request, const std::string& label,
+                                 Extent extent) const;
+  [[noreturn]] void refuse_misaligned(const Request& request, const Window& window) const;
+
+  const Launch& launch_;
+  const VectorUnit& unit_;
+  Arena& arena_;
+  FindingLog* log_;
+  const RacedLoads* followed_;
   Word instructions_ = 0;
+  Word turn_instructions_ = 0;
+  Word turn_polls_ = 0;
   Word changes_ = 0;
   Word polls_ = 0;
+  Word global_polls_ = 0;
   Word last_sleep_ = 0;
+  Word sleeps_ = 0;
+  Word slept_ = 0;
+  std::vector<Recent> recent_;  ///< Two for each instruction that has a window.
+  std::vector<Extent> shared_extents_;
+  View view_;
+  std::map<Word, Area> read_only_;  ///< The parameters and the constants, by address.
+  Ordering ordering_;
+  RaceChecker races_;
+  UnsetChecker unset_;
+  DivergenceChecker divergence_;
+  LuckyAccesses lucky_accesses_;
+  std::string printed_;
 };
-
-struct Budget {
-  Word limit = 0;
-  Word spent = 0;  ///< What earlier launches have used.
-};
-
-/// Runs every block of the launch, in an order that depends on nothing but the launch. It is
-/// `skipped` once the budget of instructions is spent.
-void run_grid(Machine& machine, Budget budget);
-
-/// The reason for that skip.
-std::string over_budget(Word budget);
 
 }  // namespace ptxgate::sim

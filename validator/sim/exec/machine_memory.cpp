@@ -1,183 +1,189 @@
-#include <fmt/format.h>
-
 #include <cstring>
 
 #include "sim/exec/machine.hpp"
-#include "sim/memory/addresses.hpp"
 
+// Moves between registers and memory, each told to the checkers first.
 namespace ptxgate::sim {
 namespace {
 
-constexpr Word kLargestStack = Word{512} * 1024;
-
-/// Calls `work` with a zero of the unsigned type that has this many bytes.
-template <class Work>
-void with_size(unsigned bytes, Work work) {
-  switch (bytes) {
-    case 1: return work(std::uint8_t{});
-    case 2: return work(std::uint16_t{});
-    case 4: return work(std::uint32_t{});
-    default: return work(Word{});
+template <class Value>
+void load_each(const Part& part, const char* bytes, Slot slot, unsigned shift, Row& into) {
+  const std::uint32_t kept = low_half(slot.kept());
+  for (const unsigned lane : Lanes{part.lanes}) {
+    Value value = 0;
+    std::memcpy(&value, bytes + part.offsets[lane], sizeof value);
+    const auto whole = static_cast<std::uint32_t>(std::int32_t{value}) & kept;
+    into[lane] = shift == 0 ? whole : into[lane] | whole << shift;
   }
 }
 
-bool is_read_only(const Region& region) {
-  return region.space == Space::kConst || region.space == Space::kParam;
+void load_narrow(const VectorUnit& unit, const Access& access, std::uint32_t offset, Slot slot) {
+  const auto& [slots, type, shift] = access.moved;
+  const Part& part = access.part;
+  const char* bytes = part.area->bytes;
+  Row& into = access.warp.registers[slot];
+  // Vectors read whole words, and the last word of a buffer may not be whole.
+  if (shift == 0 && part.area->readable % 4 == 0)
+    return unit.load_narrow(bytes + (offset & ~3U), part, type, offset % 4, low_half(slot.kept()),
+                            into);
+  constexpr std::array kByType{load_each<std::uint8_t>, load_each<std::int8_t>,
+                               load_each<std::uint16_t>, load_each<std::int16_t>};
+  kByType.at((type.width() == 16 ? 2 : 0) + (type.is_signed ? 1 : 0))(part, bytes + offset, slot,
+                                                                      shift, into);
 }
 
-bool holds(const Region& region, Word offset, Word size) {
-  return offset <= region.bytes.size() && size <= region.bytes.size() - offset &&
-         (region.holes == nullptr || size == 0 ||
-          (region.holes[offset] | region.holes[offset + size - 1]) == 0);
+inline void load_element(const VectorUnit& unit, const Access& access, std::uint32_t offset,
+                         Slot slot) {
+  const Type type = access.moved.type;
+  const Part& part = access.part;
+  Row& low = access.warp.registers[slot];
+  if (type.width() >= 32) {
+    unit.load_words(part.area->bytes + offset, part, low);
+  } else {
+    load_narrow(unit, access, offset, slot);
+  }
+  if (!slot.is_wide()) return;
+  Row& high = access.warp.registers.rows[slot.high_row()];
+  if (type.width() == 64) return unit.load_words(part.area->bytes + offset + 4, part, high);
+  for (const unsigned lane : Lanes{part.lanes})
+    high[lane] = type.is_signed ? 0U - (low[lane] >> 31U) : 0;
+}
+
+template <class Value>
+void store_column(const Part& part, char* bytes, const Row& from, unsigned shift = 0) {
+  for_each_lane(part.lanes, [&](unsigned lane) {
+    const auto value = static_cast<Value>(from[lane] >> shift);
+    std::memcpy(bytes + part.offsets[lane], &value, sizeof value);
+  });
+}
+
+void store_element(const Access& access, char* bytes, Slot slot) {
+  const auto& [slots, type, shift] = access.moved;
+  const Part& part = access.part;
+  const Row& low = access.warp.registers[slot];
+  if (type.width() == 8) return store_column<std::uint8_t>(part, bytes, low, shift);
+  if (type.width() == 16) return store_column<std::uint16_t>(part, bytes, low, shift);
+  if (part.is_run && part.size == 4) {
+    std::memcpy(bytes + part.first(), &low[first_lane(part.lanes)], part.run_bytes());
+    return;
+  }
+  store_column<std::uint32_t>(part, bytes, low);
+  if (type.width() == 64)
+    store_column<std::uint32_t>(part, bytes + 4, access.warp.registers.rows[slot.high_row()]);
 }
 
 }  // namespace
 
-Row Machine::generic_addresses(const Warp& warp, const Address& address, Mask lanes) const {
-  const Word window = window_of(address.space);
-  const Word kept = window == 0 ? ~Word{0} : low_bits(32);
-  const Row& base = warp.registers[address.base];
-  Row addresses;
-  for (const unsigned lane : Lanes{lanes}) {
-    const Word own = window + ((base[lane] + address.offset) & kept);
-    // An instruction for global memory cannot reach the window of another state space.
-    addresses[lane] = address.space == Space::kGlobal && space_of(own) != Space::kGlobal ? 0 : own;
-  }
-  return addresses;
+void Machine::note_strong_access(const Access& access) {
+  const bool is_global = access.part.area->space == Space::kGlobal;
+  if (is_global) need_order();
+  if (access.op.purpose == Purpose::kIgnored || access.op.role == Role::kOther) return;
+  ++polls_;
+  if (is_global) ++global_polls_;
 }
 
-inline Place Machine::find_place(Warp& warp, unsigned lane, Word address) {
-  const Word within = address & low_bits(kWindowBits);
-  switch (space_of(address)) {
-    case Space::kShared: {
-      const auto& blocks = warp.block->cluster->blocks;
-      const Word rank = within >> kRankShift;
-      if (rank == warp.block->rank) return {&warp.block->shared, within & low_bits(kRankShift)};
-      const bool exists =
-          warp.block->cluster->has_met && rank < blocks.size() && blocks[rank].live_warps > 0;
-      return {exists ? &blocks[rank].shared : nullptr, within & low_bits(kRankShift)};
+/// The loads that raced in an earlier run are kept from the race checker, and their values doubted.
+void Machine::load_followed(const Access& access) {
+  const Part& part = access.part;
+  std::vector<std::pair<Slot, unsigned>> raced;
+  Part rest = part;
+  rest.is_run = false;
+  for (const unsigned lane : Lanes{part.lanes}) {
+    for (std::uint32_t byte = 0; byte < part.size;
+         byte += std::min(access.moved.type.bytes(), 4U)) {
+      if (!followed_->contains(raced_load(access.op, *part.area, part.offsets[lane] + byte)))
+        continue;
+      raced.emplace_back(access.moved.slots[byte / access.moved.type.bytes()], lane);
+      rest.lanes &= ~lane_bit(lane);
     }
-    case Space::kLocal: return {&warp.threads[lane].stack, within};
-    case Space::kParam: return {&parameters_, within};
-    case Space::kConst:
-      return {memory_.find(within >> kConstantShift),
-              (within & low_bits(kConstantShift)) - kConstantOrigin};
-    default:
-      return {memory_.find((address >> kWindowBits) - kFirstGlobalWindow), within - kGlobalOrigin};
   }
+  if (rest.lanes != 0) races_.read({access.warp, access.op, rest, access.moved, access.agent});
+  unset_.loading(access);
+  for (const auto& [slot, lane] : raced) unset_.doubt_raced(access.warp, access.op, slot, lane);
 }
 
-void Machine::refuse_access(const Warp& warp, unsigned lane, const Instruction& op, Word address,
-                            Place place, Word size, Use use) const {
-  const std::string action =
-      fmt::format("{} {}", use == Use::kRead ? "reads" : "writes", counted(size, "byte"));
-  const auto refuse = [&](Verdict verdict, const std::string& where) {
-    fault(verdict, warp, lane, op, action + where);
-  };
-  if (place.region == nullptr && space_of(address) == Space::kShared)
-    refuse(Verdict::kOutOfBounds,
-           " outside its block's shared memory; another block's can be used only from the "
-           "cluster's first barrier until that block exits");
-  if (place.region == nullptr)
-    refuse(Verdict::kOutOfBounds, fmt::format(" at {:#x}, which is in no buffer", address));
-  const Region& region = *place.region;
-  const std::string where = fmt::format(" at offset {} of {}",
-                                        static_cast<std::int64_t>(place.offset), region.describe());
-  if (!holds(region, place.offset, size) && region.space == Space::kShared)
-    refuse(Verdict::kOutOfBounds,
-           " of shared memory, outside every variable and the launch's dynamic bytes");
-  if (!holds(region, place.offset, size))
-    refuse(Verdict::kOutOfBounds, where + ", which has " + counted(region.bytes.size(), "byte"));
-
-  fault(Verdict::kLaunchError, warp, lane, op,
-        action + where +
-            (use == Use::kWrite && is_read_only(region) ? ", which is read-only"
-                                                        : ": the address is misaligned"));
-}
-
-void Machine::locate(Warp& warp, const Instruction& op, Mask lanes, const Row& addresses, Word size,
-                     Word alignment, Use use, Places& places) {
-  // An atomic on a byte or a half-word is a loop on the word around it, which may reach past the
-  // end.
-  const Word checked =
-      size == 4 && op.strength >= Strength::kRelaxed && op.role != Role::kStore ? 1 : size;
-  // Lanes mostly share a region, and looking it up costs more than the access.
-  Region region;
-  Place last{};
-  Word last_address = 0;
-  for (const unsigned lane : Lanes{lanes}) {
-    const Word address = addresses[lane];
-    Place place{last.region, last.offset + (address - last_address)};
-    if (place.region == nullptr || !holds(region, place.offset, checked)) {
-      place = find_place(warp, lane, address);
-      if (place.region == nullptr || !holds(*place.region, place.offset, checked) ||
-          (use == Use::kWrite && is_read_only(*place.region)))
-        refuse_access(warp, lane, op, address, place, size, use);
-      region = *place.region;
-      last = region.space == Space::kLocal ? Place{} : place;
-      last_address = address;
-    }
-    if ((place.offset & (alignment - 1)) != 0)
-      refuse_access(warp, lane, op, address, place, size, use);
-    places[lane] = place;
+[[gnu::always_inline]] inline void Machine::load_inline(const Access& access) {
+  const Area& area = *access.part.area;
+  if (access.agent == nullptr && access.op.order.strength != Strength::kWeak)
+    note_strong_access(access);
+  if (followed_ != nullptr && area.shadow.is_kept()) [[unlikely]] {
+    load_followed(access);
+  } else {
+    if (area.shadow.is_kept()) races_.read(access);
+    unset_.loading(access);
+  }
+  std::uint32_t offset = 0;
+  for (const Slot slot : access.moved.slots) {
+    if (slot.row != kSinkSlot.row) load_element(unit_, access, offset, slot);
+    offset += access.moved.type.bytes();
   }
 }
 
-Places Machine::locate(Warp& warp, const Instruction& op, Mask lanes, const Address& address,
-                       Word size, Use use) {
-  Places places;
-  locate(warp, op, lanes, generic_addresses(warp, address, lanes), size, size, use, places);
-  return places;
+void Machine::load(const Access& access) {
+  load_inline(access);
 }
 
-void Machine::load(Warp& warp, const Instruction& op, Mask lanes, const Places& places,
-                   const Transfer& transfer) {
-  notify(&Observer::accessing, Access{Access::Kind::kLoad, warp, op, lanes, places, transfer});
-  const auto [slot, type, offset, shift, kept] = transfer;
-  Row& row = warp.registers[slot];
-  with_size(type.bytes(),
-            [&, type = type, offset = offset, shift = shift, kept = kept](auto value) {
-              for (const unsigned lane : Lanes{lanes}) {
-                std::memcpy(&value, places[lane].bytes() + offset, sizeof value);
-                const Word whole = type.is_signed ? type.extended(value) & kept : value;
-                row[lane] = shift == 0 ? whole : row[lane] | whole << shift;
-              }
-            });
+void Machine::store(const Access& access) {
+  Area& area = *access.part.area;
+  if (area.space != Space::kLocal) {
+    if (access.agent == nullptr && access.op.order.strength != Strength::kWeak)
+      note_strong_access(access);
+    note_change();
+    races_.write(access);
+    if (access.op.role == Role::kStore)
+      divergence_.storing(access.warp, access.op, access.part.lanes);
+  }
+  unset_.storing(access);
+  char* bytes = area.bytes;
+  for (const Slot slot : access.moved.slots) {
+    store_element(access, bytes, slot);
+    bytes += access.moved.type.bytes();
+  }
 }
 
-void Machine::store(Warp& warp, const Instruction& op, Mask lanes, const Places& places,
-                    const Transfer& transfer) {
-  if (lanes != 0 && places[first_lane(lanes)].region->space != Space::kLocal) note_change();
-  with_size(transfer.type.bytes(), [&]<class Value>(Value) {
-    for (const unsigned lane : Lanes{lanes}) {
-      const auto value = static_cast<Value>(warp.registers[transfer.slot][lane] >> transfer.shift);
-      if (!observers_.empty())
-        notify(&Observer::accessing,
-               Access{Access::Kind::kStore, warp, op, lane_bit(lane), places, transfer, value});
-      std::memcpy(places[lane].bytes() + transfer.offset, &value, sizeof value);
-    }
+void Machine::run_load(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+  const Moved moved{op.out, op.mode.type};
+  machine.for_each_own_part(warp, op, lanes, moved.bytes(), Use::kRead, [&](const Part& part) {
+    machine.load_inline({warp, op, part, moved});
   });
 }
 
-void Machine::copy(Warp& warp, const Instruction& op, Mask lanes, const Places& to,
-                   const Places& from, Word size) {
-  for (Transfer part{kTransferSlot}; part.offset < size; part.offset += part.type.bytes()) {
-    part.type.bits =
-        static_cast<std::uint8_t>(8 * std::bit_floor(std::min<Word>(size - part.offset, 8)));
-    load(warp, op, lanes, from, part);
-    store(warp, op, lanes, to, part);
-  }
+void Machine::run_store(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+  const Moved moved{op.in, op.mode.type};
+  machine.for_each_own_part(warp, op, lanes, moved.bytes(), Use::kWrite,
+                            [&](const Part& part) { machine.store({warp, op, part, moved}); });
 }
 
-void Machine::resize_stack(Warp& warp, unsigned lane, const Instruction& op, Word size) {
-  if (size > kLargestStack)
-    fault(Verdict::kLaunchError, warp, lane, op, "overflows a stack of 512 KiB");
-  Thread& thread = warp.threads[lane];
-  const Word before = thread.stack.bytes.size();
-  if (size + sizeof(Word) > thread.stack_bytes.size())
-    thread.stack_bytes.resize(size + sizeof(Word));
-  thread.stack.bytes = {thread.stack_bytes.data(), size};
-  if (size > before) notify(&Observer::undefining, thread.stack, Extent{before, size - before});
+void Machine::start_update(const Access& access) {
+  if (access.part.area->space == Space::kLocal)
+    fault(Verdict::kLaunchError, access.warp, first_lane(access.part.lanes), access.op,
+          "uses an atomic on local memory");
+  note_strong_access(access);
+  if (access.op.role == Role::kAtomic)
+    divergence_.storing(access.warp, access.op, access.part.lanes);
+  unset_.updating(access);
+}
+
+void Machine::load(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at,
+                   const Moved& moved, const Agent* agent) {
+  for_each_part(warp, op, lanes, at, moved.bytes(), Use::kRead,
+                [&](const Part& part) { load({warp, op, part, moved, agent}); });
+}
+
+void Machine::store(Warp& warp, const Instruction& op, Mask lanes, const Addresses& at,
+                    const Moved& moved, const Agent* agent) {
+  for_each_part(warp, op, lanes, at, moved.bytes(), Use::kWrite,
+                [&](const Part& part) { store({warp, op, part, moved, agent}); });
+}
+
+void Machine::copy(Warp& warp, const Instruction& op, Mask lanes, Addresses to, Addresses from,
+                   Word size, unsigned piece, const Agent* agent) {
+  const Moved moved{std::span(kTransferSlots).first((piece + 3) / 4),
+                    Type{static_cast<std::uint8_t>(8 * std::min(piece, 4U))}};
+  for (Word done = 0; done < size; done += piece, to.offset += piece, from.offset += piece) {
+    load(warp, op, lanes, from, moved, agent);
+    store(warp, op, lanes, to, moved, agent);
+  }
 }
 
 }  // namespace ptxgate::sim

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sim/exec/machine.hpp"
 
 // How threads wait for each other. A thread that has exited is never waited for, as on a GPU.
@@ -13,41 +15,61 @@ Word reduction_result(const Barrier& barrier, std::uint8_t variant) {
   return results.at(variant);
 }
 
+bool belong_together(const Site& one, const Site& other) {
+  return one.named == other.named &&
+         (one.op == other.op ||
+          (one.op->finish == other.op->finish && one.op->opcode == other.op->opcode &&
+           one.op->in.size() == other.op->in.size()));
+}
+
 }  // namespace
 
+void Machine::meet(Warp& warp, const Gathering& met) {
+  if (met.sites.size() > 1 || (met.sites[0].named & warp.present) != met.lanes)
+    divergence_.meeting(warp, met);
+  met.op().finish(*this, warp, met);
+}
+
 void Machine::gather(Warp& warp, const Instruction& op, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes}) {
-    const Mask named =
-        op.members == kZeroSlot ? kAllLanes : static_cast<Mask>(warp.registers[op.members][lane]);
-    if ((named & lane_bit(lane)) == 0) {
-      fault(Verdict::kRace, warp, lane, op,
+  const Row& masks = warp.registers[op.members];
+  for (Mask rest = lanes; rest != 0;) {
+    const Mask named = op.members == kZeroSlot ? kAllLanes : masks[first_lane(rest)];
+    const Site site{&op, op.members == kZeroSlot ? rest : rest & unit_.lanes_equal(masks, named),
+                    named};
+    if (const Mask left_out = site.lanes & ~named) {
+      fault(Verdict::kRace, warp, first_lane(left_out), op,
             fmt::format("runs {} with the mask {:#010x}, which leaves out its own lane", op.opcode,
                         named));
     }
-    warp.members[lane] = named;
-    warp.meeting_at[lane] = &op;
+    rest &= ~site.lanes;
+    if ((named & warp.alive) == site.lanes) {
+      meet(warp, {site.lanes, {&site, 1}});
+      continue;
+    }
+    warp.gathering.push_back(site);
+    warp.waiting |= site.lanes;
+    settle_gatherings(warp);
   }
-  warp.gathering |= lanes;
-  warp.waiting |= lanes;
-  settle_gatherings(warp);
 }
 
 void Machine::settle_gatherings(Warp& warp) {
-  for (Mask open = warp.gathering; open != 0;) {
-    const Instruction& op = *warp.meeting_at[first_lane(open)];
-    Gathering met{0, warp.members[first_lane(open)], warp.meeting_at};
-    for (const unsigned lane : Lanes{open}) {
-      const Instruction& own = *warp.meeting_at[lane];
-      if (warp.members[lane] == met.named &&
-          (&own == &op || (own.finish == op.finish && own.opcode == op.opcode)))
-        met.lanes |= lane_bit(lane);
+  for (std::size_t index = 0; index < warp.gathering.size();) {
+    const Site first = warp.gathering[index];
+    std::array<Site, kLanes> sites{};
+    std::size_t count = 0;
+    Mask lanes = 0;
+    for (const Site& site : warp.gathering) {
+      if (!belong_together(first, site)) continue;
+      sites.at(count++) = site;
+      lanes |= site.lanes;
     }
-    open &= ~met.lanes;
-    if ((met.named & warp.alive) != met.lanes) continue;
-    warp.gathering &= ~met.lanes;
-    warp.waiting &= ~met.lanes;
-    notify(&Observer::meeting, warp, met);
-    op.finish(*this, warp, met);
+    if ((first.named & warp.alive) != lanes) {
+      ++index;
+      continue;
+    }
+    std::erase_if(warp.gathering, [&](const Site& site) { return (site.lanes & lanes) != 0; });
+    warp.waiting &= ~lanes;
+    meet(warp, {lanes, {sites.data(), count}});
   }
 }
 
@@ -57,37 +79,33 @@ void Machine::settle(Block& block, Barrier& barrier) {
       barrier.arrived_warps < (whole_block ? block.live_warps : barrier.expected_warps))
     return;
   if (whole_block) {
-    notify(&Observer::ordering_block, block, *barrier.first_at);
-  } else {
-    notify(&Observer::opening, *block.cluster, &barrier);
+    ordering_.ordering_block(block);
+    races_.ordering_block(block);
+    unset_.find_set_variables(block);
+    divergence_.ordering_block(block, *barrier.first_at);
   }
-  for (Warp* warp : barrier.waiters) {
-    if (!whole_block) notify(&Observer::passing, *warp, warp->alive, &barrier);
+  for (const auto& [warp, site] : barrier.waiters) {
+    if (!whole_block) ordering_.acquire(*warp, site.lanes, site.op->order, barrier.released);
     warp->waiting = 0;
-    for (const unsigned lane : Lanes{warp->alive}) {
-      const Instruction& op = *warp->meeting_at[lane];
-      if (!op.out.empty())
-        warp->registers[op.out[0]][lane] = reduction_result(barrier, op.mode.variant);
-    }
+    for (const Slot result : site.op->out)
+      warp->registers.fill(unit_, result, reduction_result(barrier, site.op->mode.variant),
+                           site.lanes);
   }
-  barrier.waiters.clear();
-  barrier.arrived_warps = barrier.threads = barrier.true_threads = 0;
+  barrier.reset();
 }
 
 void Machine::settle(Cluster& cluster) {
-  bool any = false;
   for (const auto& block : cluster.blocks) {
     for (const auto& warp : block.warps) {
       if ((warp.alive & ~warp.arrived_at_cluster) != 0) return;
-      any |= warp.arrived_at_cluster != 0;
     }
   }
-  if (!any) return;
   cluster.has_met = true;
-  notify(&Observer::opening, cluster, &cluster);
+  cluster.has_arrivals = false;
+  ordering_.open(cluster.gathered, cluster.opened);
   for (auto& block : cluster.blocks) {
     for (auto& warp : block.warps) {
-      notify(&Observer::passing, warp, warp.waiting_for_cluster, &cluster);
+      ordering_.acquire(warp, warp.waiting_for_cluster, kClusterOrder, cluster.opened);
       warp.waiting &= ~warp.waiting_for_cluster;
       warp.arrived_at_cluster = warp.waiting_for_cluster = 0;
     }

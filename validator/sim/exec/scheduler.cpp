@@ -1,60 +1,58 @@
+#include "sim/exec/scheduler.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <list>
 #include <set>
 
+#include "sim/exec/cluster_builder.hpp"
 #include "sim/exec/endless_loops.hpp"
-#include "sim/exec/special_registers.hpp"
-#include "sim/memory/addresses.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-/// This is more threads than any GPU holds at once.
-constexpr Word kMostResidentThreads = Word{1} << 19U;
-constexpr Word kMostBlocks = (Word{1} << 32U) / kThreadsPerBlock;
 constexpr Word kRoundsBetweenLooks = 64;
-constexpr char kUnsetByte = '\xCB';
+constexpr Word kMostFruitlessSleeps = 10'000'000;
+constexpr Word kInstructionsBetweenCounts = Word{1} << 20U;
 
 /// Runs one cluster at a time, and starts more only while the running ones seem to be waiting.
 class Scheduler {
  public:
-  Scheduler(Machine& machine, Budget budget)
+  Scheduler(Machine& machine, Grid& grid)
       : machine_(machine),
-        program_(machine.program()),
-        shape_(machine.shape()),
-        budget_(budget),
-        clusters_(divided(shape_.grid, machine.cluster_shape())),
-        holes_(program_.dynamic_shared_start, 1),
-        of_all_(program_),
-        of_one_(program_) {
-    if (volume(shape_.grid) > kMostBlocks) unsupported("a grid of more than 4,194,304 blocks");
-    for (const auto& [offset, size] : program_.shared_variables)
-      holes_.replace(offset, size, size, '\0');
-    holes_.append(shape_.dynamic_shared, '\0');
-  }
+        launch_(machine.launch()),
+        grid_(grid),
+        builder_(machine),
+        of_all_(launch_.program),
+        of_one_(launch_.program) {}
 
   void run() {
-    Word polling_rounds = 0;
-    while (!resident_.empty() || admit(shape_.cooperative ? volume(clusters_) : 1)) {
+    Word waiting_rounds = 0;
+    while (!resident_.empty() || admit(launch_.shape.cooperative ? launch_.clusters() : 1)) {
       const Word changes = machine_.changes();
-      const Word polls = machine_.polls();
+      const Word polls = machine_.global_polls();
       const bool ran = run_round();
       const bool changed = machine_.changes() != changes;
-      const bool polled = machine_.polls() != polls;
+      const bool polled = machine_.global_polls() != polls;
       if (changed) {
         last_change_ = machine_.instructions();
+        sleeps_at_change_ = machine_.sleeps();
         of_all_.forget();
       }
       if (!ran) report_deadlock("deadlock", resident_warps());
-      polling_rounds = (polled || !changed) && !resident_.empty() ? polling_rounds + 1 : 0;
-      if (polling_rounds == 0 || polling_rounds % kRoundsBetweenLooks != 0) continue;
+      // A wait that watches the clock never repeats a state.
+      if (machine_.sleeps() - sleeps_at_change_ > kMostFruitlessSleeps)
+        report_deadlock("threads slept ten million times, and nothing changed memory",
+                        resident_warps());
+      waiting_rounds = (polled || !changed) && !resident_.empty() ? waiting_rounds + 1 : 0;
+      if (waiting_rounds == 0 || waiting_rounds % kRoundsBetweenLooks != 0) continue;
       // Clusters that change memory may just be busy with atomics, so only one more is started.
-      // Otherwise their number is doubled.
-      if (admit(changed ? 1 : resident_.size()) || changed) continue;
+      // Otherwise their number is doubled. In a trial, no cluster can be waiting for another.
+      if ((!machine_.is_trial() && admit(changed ? 1 : resident_.size())) || changed) continue;
       if (of_all_.repeats(resident_warps())) report_deadlock("deadlock", resident_warps());
     }
+    grid_.count(machine_.instructions() - counted_);
   }
 
  private:
@@ -69,13 +67,20 @@ class Scheduler {
 
   void check_budget() {
     const Word done = machine_.instructions();
-    if (budget_.spent + done <= budget_.limit) return;
-    // A wait that watches the clock never repeats a state, and must not end as a skip.
-    if (machine_.last_sleep() > last_change_ && done - machine_.last_sleep() < budget_.limit / 10 &&
-        done - last_change_ > budget_.limit / 10 * 9)
-      report_deadlock("threads slept, and nothing changed memory, for nine tenths of --cpu-budget",
+    if (done - counted_ > kInstructionsBetweenCounts) {
+      of_other_cores_ = grid_.count(done - counted_) - done;
+      counted_ = done;
+      if (grid_.is_stopped()) throw NeedsOrder();
+    }
+    const auto [limit, spent] = launch_.budget;
+    if (spent + of_other_cores_ + done <= limit) return;
+    // Such a wait must not end as a skip when the budget is small.
+    if (machine_.last_sleep() > last_change_ && done - machine_.last_sleep() < limit / 10 &&
+        done - last_change_ > limit / 10 * 9)
+      report_deadlock("threads slept, and nothing changed memory, for nine tenths of --cpu-budget" +
+                          residency(),
                       resident_warps());
-    throw OverBudget(over_budget(budget_.limit));
+    throw OverBudget(over_budget(limit));
   }
 
   /// A warp that neither polls nor stores is waiting for nobody, so it keeps its turn.
@@ -115,6 +120,14 @@ class Scheduler {
     return warps;
   }
 
+  /// A clause for a deadlock in which blocks may be waiting for others that cannot start.
+  std::string residency() const {
+    if (started_ == launch_.clusters() || resident_.size() < launch_.resident_clusters) return {};
+    return fmt::format(", with only {} of the {} blocks resident on {}",
+                       resident_.size() * volume(launch_.cluster_shape()),
+                       volume(launch_.shape.grid), launch_.gpu);
+  }
+
   [[noreturn]] void report_deadlock(const std::string& lead,
                                     const std::vector<const Warp*>& warps) const {
     constexpr std::size_t kMostShown = 3;
@@ -123,116 +136,48 @@ class Scheduler {
     for (const Warp* each : warps) {
       const Warp& warp = *each;
       for (const unsigned lane : Lanes{waits.size() < kMostShown ? warp.alive : 0}) {
-        const bool blocked = (warp.waiting & lane_bit(lane)) != 0;
-        const Instruction& op = program_.code[warp.pc[lane] - (blocked ? 1 : 0)];
+        const bool blocked = has_lane(warp.waiting, lane);
+        const Instruction& op = launch_.program.code[warp.paths.pc_of(lane) - (blocked ? 1 : 0)];
         std::string what = blocked ? " waits in " + op.opcode : " spins";
-        if ((warp.gathering & lane_bit(lane)) != 0 && op.members != kZeroSlot)
-          what += fmt::format(" with the mask {:#010x}", warp.members[lane]);
-        if (waits.size() < kMostShown && places.insert(program_.place_of(op) + what).second)
+        for (const Site& site : warp.gathering) {
+          if (has_lane(site.lanes, lane) && op.members != kZeroSlot)
+            what += fmt::format(" with the mask {:#010x}", site.named);
+        }
+        if (waits.size() < kMostShown && places.insert(op.place() + what).second)
           waits.push_back(machine_.describe(warp.first_thread + lane, op) + what);
       }
     }
-    throw Finding(Verdict::kTimeout, lead + ": " + join(waits, "; "));
+    Finding deadlock(Verdict::kTimeout, lead + residency() + ": " + join(waits, "; "));
+    deadlock.depends_on_size = !residency().empty();
+    throw std::move(deadlock);
   }
 
   bool admit(Word count) {
-    const Word threads =
-        volume(machine_.cluster_shape()) * aligned_up(volume(shape_.block), kLanes);
-    if (shape_.cooperative && next_ == 0 && count * threads > kMostResidentThreads)
-      throw Finding(Verdict::kResourceLimit,
-                    "no GPU holds all the blocks of this cooperative launch at once");
-    const Word before = next_;
-    while (next_ < std::min(before + count, volume(clusters_)) &&
-           resident_.size() * threads < kMostResidentThreads) {
-      if (spare_.empty()) build(spare_.emplace_back());
+    const Word before = started_;
+    while (started_ < before + count && resident_.size() < launch_.resident_clusters) {
+      if (claimed_.size == 0) claimed_ = grid_.claim();
+      if (claimed_.size == 0) break;
+      if (spare_.empty()) builder_.build(spare_.emplace_back());
       resident_.splice(resident_.end(), spare_, spare_.begin());
-      start(resident_.back(), next_++);
+      builder_.start(resident_.back(), claimed_.offset++);
+      --claimed_.size;
+      ++started_;
     }
-    return next_ > before;
-  }
-
-  void build(Cluster& cluster) {
-    cluster.blocks.resize(volume(machine_.cluster_shape()));
-    for (auto& block : cluster.blocks) {
-      block.cluster = &cluster;
-      block.id = block_count_++;
-      block.rank = static_cast<std::uint32_t>(&block - cluster.blocks.data());
-      block.shared_bytes.resize(holes_.size() + sizeof(Word));
-      block.shared = {machine_.memory().new_region_id(),
-                      Space::kShared,
-                      "",
-                      {block.shared_bytes.data(), holes_.size()},
-                      holes_.data()};
-      block.warps.resize(aligned_up(volume(shape_.block), kLanes) / kLanes);
-      for (auto& warp : block.warps) {
-        warp.block = &block;
-        warp.id = warp_count_++;
-        warp.registers.resize(program_.slots);
-        for (const auto& [value, slot] : program_.literals) warp.registers[slot].fill(value);
-        warp.registers[kSharedBaseSlot].fill(Word{block.rank} << kRankShift);
-        for (auto& thread : warp.threads)
-          thread.stack = {machine_.memory().new_region_id(), Space::kLocal};
-      }
-    }
-  }
-
-  void start(Cluster& cluster, Word number) {
-    cluster.memory_barriers.clear();
-    cluster.has_met = shape_.cooperative;
-    const Dimensions size = machine_.cluster_shape();
-    for (auto& block : cluster.blocks) {
-      for (std::size_t axis = 0; axis < size.size(); ++axis) {
-        block.position.at(axis) = (coordinates_of(number, clusters_).at(axis) * size.at(axis)) +
-                                  coordinates_of(block.rank, size).at(axis);
-      }
-      block.live_warps = static_cast<unsigned>(block.warps.size());
-      block.barriers = {};
-      std::ranges::fill(block.shared_bytes, kUnsetByte);
-      machine_.notify(&Observer::undefining, block.shared, Extent{0, block.shared.bytes.size()});
-      for (auto& warp : block.warps)
-        start(warp, static_cast<unsigned>(&warp - block.warps.data()) * kLanes);
-    }
-    machine_.notify(&Observer::starting, cluster);
-  }
-
-  void start(Warp& warp, unsigned first) {
-    const Function& kernel = program_.functions[0];
-    const Dimensions& at = warp.block->position;
-    warp.first_thread =
-        ((at[0] + (shape_.grid[0] * (at[1] + (shape_.grid[1] * at[2])))) * kThreadsPerBlock) +
-        first;
-    warp.present = warp.alive =
-        static_cast<Mask>(low_bits(static_cast<unsigned>(volume(shape_.block) - first)));
-    warp.waiting = warp.deferred = warp.gathering = warp.arrived_at_cluster =
-        warp.waiting_for_cluster = 0;
-    warp.pc.fill(kernel.start);
-    for (const auto& [slot, read] : program_.special_registers) {
-      for (const unsigned lane : Lanes{warp.present})
-        warp.registers[slot][lane] = read({machine_, *warp.block, first + lane});
-    }
-    for (const unsigned lane : Lanes{warp.present}) {
-      Thread& thread = warp.threads[lane];
-      thread.frames.clear();
-      thread.copies.clear();
-      thread.bulk_stores.clear();
-      thread.stack.bytes = {};
-      if (kernel.frame_bytes > 0)
-        machine_.resize_stack(warp, lane, program_.code[kernel.start], kernel.frame_bytes);
-    }
+    return started_ > before;
   }
 
   Machine& machine_;
-  const Program& program_;
-  const LaunchShape& shape_;
-  Budget budget_;
-  Dimensions clusters_;
-  std::string holes_;
+  const Launch& launch_;
+  Grid& grid_;
+  ClusterBuilder builder_;
   std::list<Cluster> resident_;
   std::list<Cluster> spare_;
-  Word next_ = 0;
-  std::uint32_t block_count_ = 0;
-  std::uint32_t warp_count_ = 0;
+  Extent claimed_;
+  Word started_ = 0;
+  Word counted_ = 0;
+  Word of_other_cores_ = 0;
   Word last_change_ = 0;
+  Word sleeps_at_change_ = 0;
   EndlessLoopDetector of_all_;  ///< Watches all warps, since memory last changed.
   EndlessLoopDetector of_one_;  ///< Watches one warp during its turn.
 };
@@ -245,8 +190,8 @@ std::string over_budget(Word budget) {
       budget);
 }
 
-void run_grid(Machine& machine, Budget budget) {
-  Scheduler(machine, budget).run();
+void run_clusters(Machine& machine, Grid& grid) {
+  Scheduler(machine, grid).run();
 }
 
 }  // namespace ptxgate::sim

@@ -1,104 +1,150 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
+#include "sim/checkers/knowledge.hpp"
 #include "sim/decode/program.hpp"
-#include "sim/memory/memory.hpp"
+#include "sim/exec/paths.hpp"
+#include "sim/exec/registers.hpp"
+#include "sim/memory/area.hpp"
 
 // The state of the threads that are running. It is reused for the next cluster when one ends.
 namespace ptxgate::sim {
 
-struct Block;
 struct Cluster;
 
-/// The block's number in its grid times kThreadsPerBlock, plus the thread's number in its block.
-using ThreadId = std::uint32_t;
-constexpr ThreadId kThreadsPerBlock = 1024;
+/// The bits of a value that may be unset, and where they came from.
+struct Doubt {
+  Word bits = 0;
+  Origin origin;
+
+  /// The origin of a raced value wins, so that its use is never missed.
+  void add(const Doubt& other) {
+    if (other.bits != 0 && (bits == 0 || origin.kind != Origin::Kind::kRace)) origin = other.origin;
+    bits |= other.bits;
+  }
+};
+
+struct SavedRegister {
+  Word value = 0;
+  std::optional<Doubt> doubt;
+};
 
 struct CallFrame {
   const Instruction* call = nullptr;
   std::size_t function = 0;
-  Word base = 0;
-  bool saved_registers = false;
+  std::uint32_t base = 0;
+  std::uint32_t size_before = 0;     ///< Of the stack.
+  Word recursion_bytes = 0;          ///< What recursion has taken of a GPU's stack, up to here.
+  std::vector<SavedRegister> saved;  ///< All calls of a function share its registers.
 };
 
+/// The local memory of a warp. Each lane has `stride` bytes of it.
+struct Stacks {
+  Row sizes{};
+  Area area;
+  std::vector<char> bytes;
+  std::vector<std::uint8_t> unset;
+  std::uint32_t stride = 0;
+  std::vector<std::vector<CallFrame>> frames;  ///< By lane, from the warp's first call on.
+
+  void widen(std::uint32_t wider);
+};
+
+/// A cp.async of some lanes that has not been waited for.
 struct PendingCopy {
-  const Instruction* op = nullptr;
-  Word to = 0;
-  Word from = 0;
-  Word size = 0;
-  Word read = 0;  ///< How many bytes are read. The rest of `size` is filled with zeros.
-  Word group = 0;
+  Row to;
+  Row from_low;
+  Row from_high;
+  Row read;  ///< How many bytes are read. The rest are filled with zeros.
+  Row group;
+  const Instruction* op;
+  Mask lanes;
+  Node done = 0;  ///< Its accesses, if they have been done for an mbarrier.
 };
 
 /// A bulk copy out of shared memory that has not been waited for.
 struct BulkStore {
-  const Instruction* op = nullptr;
-  Place from{};
-  std::string bytes;
-  Word group = 0;
+  unsigned lane;
+  std::uint32_t group;
+  Node read;
+  Node written;
 };
 
-/// The state of a thread apart from its registers. Few instructions need it.
-struct Thread {
-  Region stack;
-  std::vector<char> stack_bytes;
-  std::vector<CallFrame> frames;
-  std::vector<PendingCopy> copies;
-  Word committed_groups = 0;
+struct Copies {
+  Row committed{};  ///< How many groups each lane has committed.
+  Row committed_in_bulk{};
+  std::vector<PendingCopy> pending;
   std::vector<BulkStore> bulk_stores;
-  Word committed_bulk_groups = 0;
+};
+
+/// Lanes that have arrived together at an instruction where they wait for others.
+struct Site {
+  const Instruction* op;
+  Mask lanes;
+  Mask named;  ///< The lanes that their mask names, which may include some that have exited.
 };
 
 /// Lanes of one warp that have met, each at its own instruction of the same kind.
 struct Gathering {
   Mask lanes = 0;
-  Mask named = 0;  ///< The lanes that their mask names, which may include some that have exited.
-  const std::array<const Instruction*, kLanes>& at;
+  std::span<const Site> sites;
 
-  const Instruction& op() const { return *at[first_lane(lanes)]; }
+  const Instruction& op_of(unsigned lane) const {
+    const Site* site = sites.data();
+    while (!has_lane(site->lanes, lane)) ++site;
+    return *site->op;
+  }
+  const Instruction& op() const { return op_of(first_lane(lanes)); }
 };
 
 struct Warp {
   Block* block = nullptr;
   std::uint32_t id = 0;  ///< Counts from 0, and does not change when the warp is reused.
   ThreadId first_thread = 0;
-  std::vector<Row> registers;
-  std::array<std::uint32_t, kLanes> pc{};
   Mask present = 0;
   Mask alive = 0;
   Mask waiting = 0;
-  Mask deferred = 0;   ///< Lanes that yielded. They run again when no other lane can.
-  Mask gathering = 0;  ///< The waiting lanes that wait for other lanes of this warp.
+  Mask deferred = 0;  ///< Lanes that yielded. They run again when no other lane can.
   Mask arrived_at_cluster = 0;
   Mask waiting_for_cluster = 0;
-  std::array<Mask, kLanes> members{};
-  std::array<const Instruction*, kLanes> meeting_at{};
-  std::array<Thread, kLanes> threads;
+  Registers registers;
+  std::vector<Site> gathering;  ///< The waiting lanes that wait for other lanes of this warp.
+  Paths paths;
+  Stacks stacks;
+  Copies copies;
 
   Word input(const Gathering& met, unsigned lane, std::size_t index) const {
-    return registers[met.at[lane]->in[index]][lane];
-  }
-  void set_output(const Gathering& met, unsigned lane, std::size_t index, Word value) {
-    if (index < met.at[lane]->out.size()) registers[met.at[lane]->out[index]][lane] = value;
+    return registers.get(met.op_of(lane).in[index], lane);
   }
 };
 
 struct Barrier {
-  std::vector<Warp*> waiters;
+  std::vector<std::pair<Warp*, Site>> waiters;
   const Instruction* first_at = nullptr;
   unsigned arrived_warps = 0;
   unsigned expected_warps = 0;  ///< 0 means every warp that has not exited.
   unsigned threads = 0;
   unsigned true_threads = 0;  ///< For a reduction.
+  Release released;
+
+  void reset() {
+    waiters.clear();
+    arrived_warps = threads = true_threads = 0;
+    released = {};
+  }
 };
 
 struct MemoryBarrier {
+  const Block* home = nullptr;
   std::int64_t expected = 0;
   std::int64_t pending = 0;
   std::int64_t transactions = 0;
   Word phase = 0;
+  Release gathered;
+  Release opened;  ///< What the phases that have ended released.
 };
 
 struct Block {
@@ -108,15 +154,22 @@ struct Block {
   Dimensions position{};
   std::vector<Warp> warps;
   unsigned live_warps = 0;
-  Region shared;
-  std::vector<char> shared_bytes;
+  Mask used_barriers = 0;
+  Area shared;
+  /// For each shared variable, how many of its first bytes are known to be set.
+  std::vector<std::uint32_t> unset_from;
+  static constexpr std::uint32_t kAllSet = ~0U;
   std::array<Barrier, 16> barriers;
 };
 
 struct Cluster {
+  Word number = 0;
   std::vector<Block> blocks;
   std::map<const char*, MemoryBarrier> memory_barriers;
   bool has_met = false;  ///< Before its first barrier, no block knows that another has started.
+  bool has_arrivals = false;
+  Release gathered;
+  Release opened;
 };
 
 inline Dimensions coordinates_of(Word number, const Dimensions& size) {
@@ -128,8 +181,5 @@ inline Dimensions coordinates_of(Word number, const Dimensions& size) {
 inline Dimensions divided(const Dimensions& whole, const Dimensions& part) {
   return {whole[0] / part[0], whole[1] / part[1], whole[2] / part[2]};
 }
-
-/// Gives a name such as "thread 5 of block 0" or "thread (1, 2) of block 3".
-std::string thread_name(const LaunchShape& shape, ThreadId thread);
 
 }  // namespace ptxgate::sim

@@ -4,110 +4,134 @@
 namespace ptxgate::sim {
 namespace {
 
-using Use = Machine::Use;
-
-constexpr Word kBulkAlignment = 16;
+constexpr unsigned kBulkPiece = 16;
 constexpr Word kInFlight = 0xCBCBCBCB;
-
-Places place_at(Machine& machine, Warp& warp, const Instruction& op, unsigned lane, Word address,
-                Word size, Word alignment, Use use) {
-  Row addresses;
-  addresses[lane] = address;
-  Places places;
-  machine.locate(warp, op, lane_bit(lane), addresses, size, alignment, use, places);
-  return places;
-}
 
 /// The data arrives only when it is waited for. Until then the destination is written but
 /// undefined.
 void start_copy(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  const Word size = op.mode.variant;
-  const Row to = machine.generic_addresses(warp, op.addresses[0], lanes);
-  const Row from = machine.generic_addresses(warp, op.addresses[1], lanes);
-  const Places places = machine.locate(warp, op, lanes, op.addresses[0], size, Use::kWrite);
-  for (Word offset = 0; offset < size; offset += 4)
-    machine.store(warp, op, lanes, places, {op.in[0], kU32, offset});
+  const std::uint32_t size = op.mode.variant;
+  const Moved moved{op.in, kU32};
+  machine.for_each_part(
+      warp, op, lanes, {warp, op.addresses[0]}, size, Use::kWrite, [&](const Part& part) {
+        machine.store({warp, op, part, moved});
+        if (part.is_run)
+          return UnsetChecker::undefine(*part.area, {part.first(), part.run_bytes()});
+        for (const unsigned lane : Lanes{part.lanes})
+          UnsetChecker::undefine(*part.area, {part.offsets[lane], size});
+      });
+  const Registers& registers = warp.registers;
+  const Row& read = registers[op.controls[0]];
   for (const unsigned lane : Lanes{lanes}) {
-    const Word read = warp.registers[op.controls[0]][lane];
-    if (read > size)
+    if (read[lane] > size)
       machine.fault(Verdict::kLaunchError, warp, lane, op,
                     "gives cp.async a source larger than the copy");
-    machine.notify(&Observer::undefining, *places[lane].region, Extent{places[lane].offset, size});
-    Thread& thread = warp.threads[lane];
-    thread.copies.push_back({&op, to[lane], from[lane], size, read, thread.committed_groups});
+  }
+  const Slot from = op.addresses[1].base;
+  warp.copies.pending.push_back({registers[op.addresses[0].base], registers[from],
+                                 registers.rows[from.high_row()], read, warp.copies.committed, &op,
+                                 lanes});
+}
+
+void finish_copy(Machine& machine, Warp& warp, const PendingCopy& copy, Mask lanes,
+                 const Agent* agent) {
+  const Instruction& op = *copy.op;
+  const std::uint32_t size = op.mode.variant;
+  while (lanes != 0) {
+    const std::uint32_t read = copy.read[first_lane(lanes)];
+    const Mask alike = lanes & machine.unit().lanes_equal(copy.read, read);
+    lanes &= ~alike;
+    Addresses to(copy.to, copy.to, op.addresses[0].offset, op.addresses[0].space);
+    const Addresses from(copy.from_low, copy.from_high, op.addresses[1].offset,
+                         op.addresses[1].space);
+    for (const unsigned lane : Lanes{read == 0 || read == size ? 0 : alike})
+      machine.check_range(warp, op, lane, from, read, size, Use::kRead);
+    const unsigned piece = 1U << std::countr_zero(read | size);
+    machine.copy(warp, op, alike, to, from, read, piece, agent);
+    to.offset += read;
+    const Moved zeros{{&kZeroSlot, 1}, Type{static_cast<std::uint8_t>(8 * std::min(piece, 8U))}};
+    for (Word done = read; done < size; done += zeros.bytes(), to.offset += zeros.bytes())
+      machine.store(warp, op, alike, to, zeros, agent);
   }
 }
 
-void finish_copy(Machine& machine, Warp& warp, unsigned lane, const PendingCopy& copy) {
-  const Instruction& op = *copy.op;
-  const Places to = place_at(machine, warp, op, lane, copy.to, copy.size, copy.size, Use::kWrite);
-  if (copy.read > 0) {
-    const Places from =
-        place_at(machine, warp, op, lane, copy.from, copy.read, copy.size, Use::kRead);
-    machine.copy(warp, op, lane_bit(lane), to, from, copy.read);
-  }
-  const Type part{static_cast<std::uint8_t>(copy.read % 4 == 0 ? 32 : 8)};
-  for (Word offset = copy.read; offset < copy.size; offset += part.bytes())
-    machine.store(warp, op, lane_bit(lane), to, {kZeroSlot, part, offset});
+void commit_lanes(Row& committed, Mask lanes) {
+  for (unsigned lane = 0; lane < kLanes; ++lane) committed[lane] += lanes >> lane & 1U;
 }
 
 void commit(Machine& /*machine*/, Warp& warp, const Instruction& /*op*/, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes}) ++warp.threads[lane].committed_groups;
-}
-
-void wait(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes})
-    finish_copies(machine, warp, lane,
-                  op.in.empty() ? std::nullopt : std::optional(warp.registers[op.in[0]][lane]));
+  commit_lanes(warp.copies.committed, lanes);
 }
 
 void commit_bulk(Machine& /*machine*/, Warp& warp, const Instruction& /*op*/, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes}) ++warp.threads[lane].committed_bulk_groups;
+  commit_lanes(warp.copies.committed_in_bulk, lanes);
 }
 
-/// A GPU may read the source as late as this, so it is read again.
-void finish_bulk_store(Machine& machine, Warp& warp, unsigned lane, const BulkStore& store) {
-  Places from;
-  from[lane] = store.from;
-  for (Word offset = 0; offset < store.bytes.size(); offset += sizeof(Word))
-    machine.load(warp, *store.op, lane_bit(lane), from, {kSinkSlot, kU64, offset});
-  if (store.bytes != std::string_view(store.from.bytes(), store.bytes.size()))
-    machine.fault(Verdict::kRace, warp, lane, *store.op,
-                  "copies shared memory that is overwritten before cp.async.bulk.wait_group");
+/// With an input, that many of the newest groups are left. With none, nothing is.
+void wait(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+  for (PendingCopy& copy : warp.copies.pending) {
+    Mask due = copy.lanes & lanes;
+    for (const unsigned lane : Lanes{op.in.empty() ? 0 : due}) {
+      if (warp.copies.committed[lane] - copy.group[lane] <= warp.registers[op.in[0]][lane])
+        due &= ~lane_bit(lane);
+    }
+    if (copy.done == 0) finish_copy(machine, warp, copy, due, nullptr);
+    machine.ordering().learn(warp, due, copy.done);
+    copy.lanes &= ~due;
+  }
+  std::erase_if(warp.copies.pending, [](const PendingCopy& copy) { return copy.lanes == 0; });
 }
 
 void wait_for_bulk(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes}) {
-    Thread& thread = warp.threads[lane];
-    std::erase_if(thread.bulk_stores, [&](const BulkStore& store) {
-      if (store.group + warp.registers[op.in[0]][lane] >= thread.committed_bulk_groups)
-        return false;
-      finish_bulk_store(machine, warp, lane, store);
-      return true;
-    });
-  }
+  const bool only_reads = op.mode.variant != 0;
+  std::erase_if(warp.copies.bulk_stores, [&](BulkStore& store) {
+    const unsigned lane = store.lane;
+    if (!has_lane(lanes, lane) ||
+        warp.copies.committed_in_bulk[lane] - store.group <= warp.registers[op.in[0]][lane])
+      return false;
+    machine.ordering().learn(warp, lane_bit(lane), std::exchange(store.read, 0));
+    if (!only_reads) machine.ordering().learn(warp, lane_bit(lane), store.written);
+    return !only_reads;
+  });
 }
 
-/// The copy is done at once, but only its mbarrier orders it before other threads' reads.
+/// The bytes move at once, with the lanes of the warp as its hands. Returns the nodes for its reads
+/// and its writes.
+std::pair<Node, Node> move_in_bulk(Machine& machine, Warp& warp, const Instruction& op,
+                                   unsigned lane, Word size) {
+  const Addresses to(warp, op.addresses[0]);
+  const Addresses from(warp, op.addresses[1]);
+  machine.check_range(warp, op, lane, from, size, kBulkPiece, Use::kRead);
+  machine.check_range(warp, op, lane, to, size, kBulkPiece, Use::kWrite);
+  Ordering& ordering = machine.ordering();
+  const Agent reader{ordering.begin_operation(), lane};
+  const Agent writer{ordering.begin_operation(), lane};
+  Row steps;
+  for (unsigned each = 0; each < kLanes; ++each) steps[each] = each * kBulkPiece;
+  const Row& zeros = warp.registers[kZeroSlot];
+  const Moved moved{kTransferSlots, kU32};
+  for (Word done = 0; done < size; done += Word{kLanes} * kBulkPiece) {
+    const auto hands = low_half(low_bits(low_half((size - done) / kBulkPiece)));
+    machine.load(warp, op, hands, {steps, zeros, from.generic(lane) + done, Space::kGeneric}, moved,
+                 &reader);
+    machine.store(warp, op, hands, {steps, zeros, to.generic(lane) + done, Space::kGeneric}, moved,
+                  &writer);
+  }
+  return {ordering.operation(reader.time), ordering.operation(writer.time)};
+}
+
 void copy_in_bulk(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  const Row to = machine.generic_addresses(warp, op.addresses[0], lanes);
-  const Row from = machine.generic_addresses(warp, op.addresses[1], lanes);
   for (const unsigned lane : Lanes{lanes}) {
     const Word size = warp.registers[op.controls[0]][lane];
-    if (size % kBulkAlignment != 0)
+    if (size % kBulkPiece != 0)
       machine.fault(Verdict::kLaunchError, warp, lane, op,
                     "copies a size that is not a multiple of 16 bytes");
-    const Places source =
-        place_at(machine, warp, op, lane, from[lane], size, kBulkAlignment, Use::kRead);
-    machine.copy(warp, op, lane_bit(lane),
-                 place_at(machine, warp, op, lane, to[lane], size, kBulkAlignment, Use::kWrite),
-                 source, size);
+    const auto [read, written] = move_in_bulk(machine, warp, op, lane, size);
     if (op.addresses.size() > 2) {
-      complete_transaction(machine, warp, op, lane, op.addresses[2], size);
+      complete_transaction(machine, warp, op, lane, op.addresses[2], size,
+                           machine.ordering().join(read, written));
     } else {
-      Thread& thread = warp.threads[lane];
-      thread.bulk_stores.push_back({&op, source[lane], std::string(source[lane].bytes(), size),
-                                    thread.committed_bulk_groups});
+      warp.copies.bulk_stores.push_back({lane, warp.copies.committed_in_bulk[lane], read, written});
     }
   }
 }
@@ -117,23 +141,25 @@ Word unless_ignored(const Mode& m, Inputs x) {
 }
 
 void decode_copy(Decoder& decoder) {
-  decoder.mode().variant = static_cast<std::uint8_t>(decoder.operand(2).value);
+  const Word size = decoder.operand(2).value;
+  if (size != 4 && size != 8 && size != 16) decoder.refuse();
+  decoder.mode().variant = static_cast<std::uint8_t>(size);
   const bool has_source_size = decoder.operand_count() > (decoder.has("L2::cache_hint") ? 4U : 3U);
   Slot read = decoder.input(has_source_size ? 3 : 2, kU32);
-  const Declaration* declared =
-      has_source_size ? decoder.names().find(decoder.operand(3).name) : nullptr;
-  if (declared != nullptr && declared->type.bits == 1)
-    read = decoder.compute(lanewise<unless_ignored>, decoder.temporary(), {read});
-  decoder.emit(
-      {.execute = start_copy,
-       .in = {decoder.literal(kInFlight)},
-       .addresses = {decoder.address(0, Space::kShared), decoder.address(1, Space::kGlobal)},
-       .controls = {read}});
+  if (read.is_predicate())
+    read = decoder.compute(lanewise<unless_ignored>, decoder.temporary(32), {read});
+  const Address to = decoder.address(0, Space::kShared);
+  if (to.space != Space::kShared) decoder.refuse();
+  decoder.emit({.execute = start_copy,
+                .in = std::vector(size / 4, decoder.literal(kInFlight, 32)),
+                .addresses = {to, decoder.address(1, Space::kGlobal)},
+                .controls = {read}});
 }
 
 void decode_bulk_copy(Decoder& decoder) {
   Instruction op{
       .execute = copy_in_bulk,
+      .order = {Strength::kStrong},
       .addresses = {decoder.address(0, decoder.space(0)), decoder.address(1, decoder.space(1))},
       .controls = {decoder.input(2, kU32)}};
   if (!decoder.has("bulk_group")) op.addresses.push_back(decoder.address(3, Space::kShared));
@@ -142,13 +168,30 @@ void decode_bulk_copy(Decoder& decoder) {
 
 }  // namespace
 
-void finish_copies(Machine& machine, Warp& warp, unsigned lane, std::optional<Word> groups_left) {
-  Thread& thread = warp.threads[lane];
-  std::erase_if(thread.copies, [&](const PendingCopy& copy) {
-    if (groups_left && copy.group + *groups_left >= thread.committed_groups) return false;
-    finish_copy(machine, warp, lane, copy);
-    return true;
-  });
+Node hand_over_copies(Machine& machine, Warp& warp, Mask lanes) {
+  std::vector<PendingCopy> kept;
+  Node all = 0;
+  for (PendingCopy& copy : warp.copies.pending) {
+    const Mask own = copy.lanes & lanes;
+    if (own != 0 && copy.done == 0) {
+      if (own != copy.lanes) kept.emplace_back(copy).lanes &= ~own;
+      const Agent agent{machine.ordering().begin_operation()};
+      finish_copy(machine, warp, copy, own, &agent);
+      copy.lanes = own;
+      copy.done = machine.ordering().operation(agent.time);
+    }
+    if (own != 0) all = machine.ordering().join(all, copy.done);
+    // A pipeline that only ever waits on mbarriers must not pile these up.
+    PendingCopy* last = kept.empty() ? nullptr : &kept.back();
+    if (copy.done != 0 && last != nullptr && last->done != 0 && last->lanes == copy.lanes &&
+        last->group == copy.group) {
+      last->done = machine.ordering().join(last->done, copy.done);
+    } else {
+      kept.push_back(copy);
+    }
+  }
+  warp.copies.pending = std::move(kept);
+  return all;
 }
 
 Opcodes async_copy_opcodes() {
@@ -165,6 +208,7 @@ Opcodes async_copy_opcodes() {
       {"cp.async.bulk.commit_group", "",
        [](Decoder& decoder) { decoder.emit({.execute = commit_bulk}); }},
       {"cp.async.bulk.wait_group", "read", [](Decoder& decoder) {
+         decoder.mode().variant = decoder.has("read") ? 1 : 0;
          decoder.emit({.execute = wait_for_bulk, .in = {decoder.input(0, kU32)}});
        }}};
 }

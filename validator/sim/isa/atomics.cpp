@@ -6,21 +6,8 @@
 namespace ptxgate::sim {
 namespace {
 
-enum Update : std::uint8_t {
-  kAdd,
-  kIncrement,
-  kDecrement,
-  kLeast,
-  kGreatest,
-  kAnd,
-  kOr,
-  kXor,
-  kExchange,
-  kSwapIfEqual
-};
-
 /// Global memory has adders of its own, which flush f32 subnormals and do not quieten an f64 NaN.
-Word float_update(Mode m, Space space, Word old, Word b) {
+Word float_sum_in(Space space, Mode m, Word old, Word b) {
   m.flush = m.type.format == kF32 && space == Space::kGlobal;
   if (m.type.format == kF64 && space == Space::kGlobal) {
     if (is_f64_nan(b)) return b;
@@ -29,64 +16,137 @@ Word float_update(Mode m, Space space, Word old, Word b) {
   return float_sum(m, b, old);
 }
 
-Word updated(const Mode& m, Space space, Word old, Word b, Word c) {
-  switch (m.variant) {
-    case kAdd: return m.type.is_float() ? float_update(m, space, old, b) : old + b;
-    case kIncrement: return old >= b ? 0 : old + 1;
-    case kDecrement: return old == 0 || old > b ? b : old - 1;
-    case kLeast: return m.type.number(b) < m.type.number(old) ? b : old;
-    case kGreatest: return m.type.number(b) > m.type.number(old) ? b : old;
-    case kAnd: return old & b;
-    case kOr: return old | b;
-    case kXor: return old ^ b;
-    case kExchange: return b;
-    default: return old == b ? c : old;
+template <bool kGreatest>
+Word extreme(const Mode& m, Inputs x) {
+  return float_extreme(m, x.a, x.b, kGreatest);
+}
+
+Word float_update(const Instruction& op, Space space, Word old, Word b) {
+  if (op.update == Update::kAdd) return float_sum_in(space, op.mode, old, b);
+  return op.update == Update::kLeast ? elementwise<extreme<false>>(op.mode, {old, b})
+                                     : elementwise<extreme<true>>(op.mode, {old, b});
+}
+
+inline Word integer_update(Update update, Type type, Word old, Word b) {
+  switch (update) {
+    case Update::kAdd: return old + b;
+    case Update::kIncrement: return old >= b ? 0 : old + 1;
+    case Update::kDecrement: return old == 0 || old > b ? b : old - 1;
+    case Update::kLeast: return type.number(b) < type.number(old) ? b : old;
+    case Update::kGreatest: return type.number(b) > type.number(old) ? b : old;
+    case Update::kAnd: return old & b;
+    case Update::kOr: return old | b;
+    case Update::kXor: return old ^ b;
+    default: return b;
   }
 }
 
-void update(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+struct Effect {
+  Mask changed = 0;
+  Mask failed = 0;  ///< Lanes whose swap found another value.
+};
+
+template <class Value>
+Effect apply(const VectorUnit& /*unit*/, Registers& registers, const Instruction& op,
+             const Part& part) {
+  const std::size_t count = op.out.size();
   const Type type = op.mode.type;
-  const Places places = machine.locate(warp, op, lanes, op.addresses[0],
-                                       type.bytes() * op.out.size(), Machine::Use::kWrite);
-  machine.note_poll();
-  for (const unsigned lane : Lanes{lanes}) {
-    const Space space = places[lane].region->space;
-    if (space == Space::kLocal)
-      machine.fault(Verdict::kLaunchError, warp, lane, op, "uses an atomic on local memory");
-    for (std::size_t index = 0; index < op.out.size(); ++index) {
-      const Transfer transfer{op.out[index], type, index * type.bytes()};
-      char* bytes = places[lane].bytes() + transfer.offset;
-      Word old = 0;
-      std::memcpy(&old, bytes, type.bytes());
-      const Word value =
-          low_bits(type.width()) & updated(op.mode, space, old, warp.registers[op.in[index]][lane],
-                                           warp.registers[op.in.back()][lane]);
-      machine.notify(&Observer::accessing, Access{Access::Kind::kAtomic, warp, op, lane_bit(lane),
-                                                  places, transfer, value});
-      if (value != old) machine.note_change();
-      std::memcpy(bytes, &value, type.bytes());
-      warp.registers[transfer.slot][lane] = old;
+  const bool swaps = op.update == Update::kSwapIfEqual;
+  Effect effect;
+  for (const unsigned lane : Lanes{part.lanes}) {
+    char* const bytes = part.area->bytes + part.offsets[lane];
+    std::array<Value, 8> old;
+    bool fails = false;
+    for (std::size_t index = 0; index < count; ++index) {
+      std::memcpy(&old[index], bytes + (index * sizeof(Value)), sizeof(Value));
+      fails |= swaps && old[index] != static_cast<Value>(registers.get(op.in[index], lane));
     }
+    for (std::size_t index = 0; index < count && !fails; ++index) {
+      const auto operand =
+          static_cast<Value>(registers.get(op.in[swaps ? count + index : index], lane));
+      const auto value = static_cast<Value>(
+          type.is_float() ? float_update(op, part.area->space, old[index], operand)
+                          : integer_update(op.update, type, old[index], operand));
+      std::memcpy(bytes + (index * sizeof(Value)), &value, sizeof value);
+      effect.changed |= Mask{value != old[index]} << lane;
+    }
+    effect.failed |= Mask{fails} << lane;
+    for (std::size_t index = 0; index < count; ++index)
+      registers.set(op.out[index], lane, old[index]);
   }
+  return effect;
+}
+
+/// Counters and histograms do nothing else.
+Effect add_words(const VectorUnit& unit, Registers& registers, const Instruction& op,
+                 const Part& part) {
+  const Row addends = registers[op.in[0]];
+  Row& results = registers[op.out[0]];
+  char* const bytes = part.area->bytes;
+  for_each_lane(part.lanes, [&](unsigned lane) {
+    std::uint32_t old = 0;
+    std::memcpy(&old, bytes + part.offsets[lane], sizeof old);
+    const std::uint32_t sum = old + addends[lane];
+    std::memcpy(bytes + part.offsets[lane], &sum, sizeof sum);
+    results[lane] = old;
+  });
+  return {part.lanes & ~unit.lanes_equal(addends, 0)};
+}
+
+template <auto kApply>
+void update(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+  const Moved moved{op.out, op.mode.type};
+  machine.for_each_own_part(warp, op, lanes, moved.bytes(), Use::kWrite, [&](const Part& part) {
+    const Access access{warp, op, part, moved};
+    machine.start_update(access);
+    const auto [changed, failed] = kApply(machine.unit(), warp.registers, op, part);
+    if (changed != 0) machine.note_change();
+    machine.races().update(access, changed, failed);
+  });
+}
+
+Instruction::Execute handler_for(Type type, Update operation, std::size_t count) {
+  if (type.width() == 16) return update<apply<std::uint16_t>>;
+  if (type.width() == 64) return update<apply<Word>>;
+  const bool adds_words = operation == Update::kAdd && !type.is_float() && count == 1;
+  return adds_words ? update<add_words> : update<apply<std::uint32_t>>;
+}
+
+/// `atomicAdd(flag, 0)` is how a thread reads a flag.
+bool changes_nothing(Update operation, const Operand& operand) {
+  return (operation == Update::kAdd || operation == Update::kOr || operation == Update::kXor) &&
+         operand.kind == Operand::Kind::kInteger && operand.value == 0;
 }
 
 template <bool kReturnsOld>
 void decode_update(Decoder& decoder) {
   const std::size_t address = kReturnsOld ? 1 : 0;
-  const Type type = decoder.type();
-  decoder.mode().variant =
-      decoder.choice({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch"});
-  if (type.is_float() && !decoder.has("add")) decoder.refuse();
-  Instruction op{.execute = update,
-                 .in = decoder.inputs(address + 1, type),
-                 .addresses = {decoder.address(address, decoder.space())},
+  const Type type = element_type(decoder);
+  const auto operation = static_cast<Update>(
+      decoder.choice({"add", "inc", "dec", "min", "max", "and", "or", "xor", "exch", "cas"}));
+  const bool compares = operation == Update::kLeast || operation == Update::kGreatest;
+  const std::vector<Slot> operands = decoder.inputs(address + 1, type);
+  const std::size_t count = operands.size();
+  if (operation == Update::kNone ||
+      (type.is_float() && operation != Update::kAdd && (!compares || type.bits != 16)) ||
+      !std::has_single_bit(count) || count * type.bytes() > 16 ||
+      (kReturnsOld && decoder.items(0).size() != count))
+    decoder.refuse();
+  Instruction op{.execute = handler_for(type, operation, count),
                  .spread = Spread::kTraced,
-                 .role = decoder.has("cas") ? Role::kCompareAndSwap : Role::kAtomic,
-                 .strength = Strength::kRelaxed};
-  read_ordering(decoder, op);
-  if (decoder.has("cas")) op.in.push_back(decoder.input(3, type));
+                 .role = operation == Update::kSwapIfEqual ? Role::kCompareAndSwap : Role::kAtomic,
+                 .order = decoder.order({Strength::kStrong}),
+                 .update = operation,
+                 .only_reads = changes_nothing(operation, decoder.operand(address + 1)),
+                 .in = operands,
+                 .addresses = {decoder.address(address, decoder.space())}};
+  if (op.order.releases) op.only_reads = false;
+  if (operation == Update::kSwapIfEqual) {
+    std::ranges::copy(decoder.inputs(3, type), std::back_inserter(op.in));
+    if (op.in.size() != 2 * count) decoder.refuse();
+  }
   if (kReturnsOld) return decoder.emit(op, 0);
-  op.out.assign(op.in.size(), kSinkSlot);
+  op.out.assign(count, kSinkSlot);
   decoder.emit(op);
 }
 
@@ -96,8 +156,8 @@ Opcodes atomic_opcodes() {
   const std::string common =
       "global shared shared::cta shared::cluster relaxed release cta cluster gpu sys "
       "L2::cache_hint add inc dec min max "
-      "and or xor b32 b64 u32 u64 s32 s64 f16 f16x2 bf16 bf16x2 f32 f64 noftz v2 v4";
-  return {{"atom", common + " acquire acq_rel exch cas b16", decode_update<true>},
+      "and or xor b32 b64 u32 u64 s32 s64 f16 f16x2 bf16 bf16x2 f32 f64 noftz v2 v4 v8";
+  return {{"atom", common + " acquire acq_rel exch cas b16 b128", decode_update<true>},
           {"red", common, decode_update<false>}};
 }
 

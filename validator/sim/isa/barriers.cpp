@@ -8,40 +8,42 @@ enum Input : std::uint8_t { kNumber, kThreads, kVote };
 constexpr std::uint8_t kOnlyArrives = 3;
 
 void order_lanes(Machine& machine, Warp& warp, const Gathering& met) {
-  machine.notify(&Observer::ordering_lanes, warp, met.lanes);
+  machine.ordering().ordering_lanes(warp, met.lanes);
 }
 
 /// A barrier counts whole warps, so a warp's lanes meet first.
 void arrive(Machine& machine, Warp& warp, const Gathering& met) {
   const Instruction& op = met.op();
   const unsigned leader = first_lane(met.lanes);
-  const Word number = warp.input(met, leader, kNumber);
-  const Word threads = warp.input(met, leader, kThreads);
-  if (number >= warp.block->barriers.size() || threads % kLanes != 0)
+  const std::uint32_t number = warp.registers[op.in[kNumber]][leader];
+  const std::uint32_t threads = warp.registers[op.in[kThreads]][leader];
+  Block& block = *warp.block;
+  if (number >= block.barriers.size() || threads % kLanes != 0)
     machine.fault(Verdict::kLaunchError, warp, leader, op,
                   "names a barrier above 15, or a count that is not a multiple of 32");
-  Barrier& barrier = warp.block->barriers.at(number);
-  for (const unsigned lane : Lanes{met.lanes}) {
-    if (warp.input(met, lane, kNumber) != number)
-      machine.fault(Verdict::kRace, warp, lane, op,
+  Barrier& barrier = block.barriers.at(number);
+  block.used_barriers |= lane_bit(number);
+  const bool waits = op.mode.variant != kOnlyArrives;
+  for (const Site& site : met.sites) {
+    if (const Mask others =
+            site.lanes & ~machine.unit().lanes_equal(warp.registers[site.op->in[kNumber]], number))
+      machine.fault(Verdict::kRace, warp, first_lane(others), op,
                     "names a different barrier from the rest of its warp");
-    ++barrier.threads;
-    barrier.true_threads += static_cast<unsigned>(warp.input(met, lane, kVote));
+    barrier.threads += lane_count(site.lanes);
+    barrier.true_threads += lane_count(site.lanes & warp.registers.truths(site.op->in[kVote]));
+    if (waits) barrier.waiters.emplace_back(&warp, site);
   }
   if (barrier.arrived_warps++ == 0) {
     barrier.first_at = &op;
-    barrier.expected_warps = static_cast<unsigned>(threads / kLanes);
+    barrier.expected_warps = threads / kLanes;
   }
   if (barrier.expected_warps == 0) {
-    machine.notify(&Observer::joining_block, warp, op, *barrier.first_at);
+    machine.divergence().joining_block(warp, op, *barrier.first_at);
   } else {
-    machine.notify(&Observer::signalling, warp, met.lanes, &barrier);
+    machine.ordering().release(warp, met.lanes, op.order, barrier.released);
   }
-  if (op.mode.variant != kOnlyArrives) {
-    warp.waiting |= met.lanes;
-    barrier.waiters.push_back(&warp);
-  }
-  machine.settle(*warp.block, barrier);
+  if (waits) warp.waiting |= met.lanes;
+  machine.settle(block, barrier);
 }
 
 template <bool kAlwaysAligned>
@@ -50,11 +52,13 @@ void decode_barrier(Decoder& decoder) {
   const std::size_t first = reduces ? 1 : 0;
   const bool has_count = decoder.operand_count() == (reduces ? 4U : 2U);
   decoder.mode().variant = decoder.choice({"popc", "and", "or", "arrive"});
+  if (reduces && decoder.mode().variant >= kOnlyArrives) decoder.refuse();
   Instruction op = warp_collective(
       arrive, {decoder.input(first, kU32), has_count ? decoder.input(first + 1, kU32) : kZeroSlot,
                reduces ? decoder.input(decoder.operand_count() - 1, kPredicate) : kZeroSlot});
   op.controls = op.in;
   op.spread = Spread::kWhole;
+  op.order = kBlockOrder;
   op.aligned = kAlwaysAligned || decoder.has("aligned");
   decoder.emit(op, reduces ? std::optional<std::size_t>(0) : std::nullopt);
 }
@@ -63,13 +67,16 @@ void arrive_at_cluster(Machine& machine, Warp& warp, const Instruction& op, Mask
   if (const Mask again = lanes & warp.arrived_at_cluster)
     machine.fault(Verdict::kRace, warp, first_lane(again), op,
                   "arrives at the cluster's barrier twice without waiting");
+  Cluster& cluster = *warp.block->cluster;
   warp.arrived_at_cluster |= lanes;
-  machine.notify(&Observer::signalling, warp, lanes, warp.block->cluster);
-  machine.settle(*warp.block->cluster);
+  cluster.has_arrivals = true;
+  machine.ordering().release(warp, lanes, op.order, cluster.gathered);
+  machine.settle(cluster);
 }
 
 void wait_for_cluster(Machine& machine, Warp& warp, const Instruction& /*op*/, Mask lanes) {
-  machine.notify(&Observer::passing, warp, lanes & ~warp.arrived_at_cluster, warp.block->cluster);
+  machine.ordering().acquire(warp, lanes & ~warp.arrived_at_cluster, kClusterOrder,
+                             warp.block->cluster->opened);
   warp.waiting_for_cluster |= lanes & warp.arrived_at_cluster;
   warp.waiting |= warp.waiting_for_cluster;
 }
@@ -85,9 +92,14 @@ Opcodes barrier_opcodes() {
              decoder.emit(warp_collective(order_lanes, {}, decoder.input(0, kU32)));
            }},
           {"barrier.cluster.arrive", "release relaxed aligned",
-           [](Decoder& decoder) { decoder.emit({.execute = arrive_at_cluster, .steers = true}); }},
-          {"barrier.cluster.wait", "acquire aligned",
-           [](Decoder& decoder) { decoder.emit({.execute = wait_for_cluster, .steers = true}); }}};
+           [](Decoder& decoder) {
+             decoder.emit({.execute = arrive_at_cluster,
+                           .order = decoder.order(kClusterOrder),
+                           .may_wait = true});
+           }},
+          {"barrier.cluster.wait", "acquire aligned", [](Decoder& decoder) {
+             decoder.emit({.execute = wait_for_cluster, .may_wait = true});
+           }}};
 }
 
 }  // namespace ptxgate::sim

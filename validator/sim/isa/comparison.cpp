@@ -24,7 +24,7 @@ Word as_values(const Mode& /*mode*/, Inputs x) {
   return (x.a * x.c) | (x.b * x.c) << 16U;
 }
 
-Slot compare(Decoder& decoder, Names::Register result, unsigned element) {
+Slot compare(Decoder& decoder, Slot result, unsigned element) {
   const Type type = decoder.types().back();
   decoder.mode().type = type;
   decoder.mode().variant = relations_asked(decoder);
@@ -45,9 +45,10 @@ Slot combined(Decoder& decoder, Slot truth) {
 void decode_set_predicate(Decoder& decoder) {
   const auto results = decoder.items(0);
   if (results.size() == 1 && decoder.operand_count() == 3) {
-    compare(decoder, decoder.output(0), 0);
-    return;
+    decoder.mode().variant = relations_asked(decoder);
+    return decoder.simple(lanewise<holds>, {decoder.type(), decoder.type()});
   }
+  if (results.size() > 2) decoder.refuse();
   const Slot first = compare(decoder, decoder.temporary(1), 0);
   const Slot second = decoder.type().count == 2
                           ? compare(decoder, decoder.temporary(1), 1)
@@ -55,7 +56,7 @@ void decode_set_predicate(Decoder& decoder) {
   const std::array truths{combined(decoder, first), combined(decoder, second)};
   decoder.hold_guard();
   for (std::size_t index = 0; index < results.size(); ++index)
-    decoder.compute(lanewise<copied>, decoder.output(results[index]), {truths.at(index)});
+    decoder.copy(decoder.output(results[index]), truths.at(index));
 }
 
 void decode_set(Decoder& decoder) {
@@ -70,8 +71,11 @@ void decode_set(Decoder& decoder) {
 }
 
 void decode_select(Decoder& decoder) {
-  decoder.simple(lanewise<selected>, {decoder.type(), decoder.type(), kPredicate},
-                 Spread::kBitwise);
+  decoder.expect_operands(4);
+  decoder.compute(lanewise<selected>, decoder.output(0),
+                  {decoder.input(1, decoder.type()), decoder.input(2, decoder.type()),
+                   decoder.input(3, kPredicate)},
+                  Spread::kBitwise, "select");
 }
 
 void decode_select_by_sign(Decoder& decoder) {

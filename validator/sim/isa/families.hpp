@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/checkers/knowledge.hpp"
 #include "sim/decode/decoder.hpp"
 
 // Each file of this folder says what one family of instructions does, and how it is decoded.
@@ -18,35 +19,41 @@ Opcodes memory_opcodes();
 Opcodes atomic_opcodes();
 Opcodes async_copy_opcodes();
 Opcodes control_opcodes();
+Opcodes call_opcodes();
 Opcodes barrier_opcodes();
 Opcodes mbarrier_opcodes();
 Opcodes warp_opcodes();
 Opcodes matrix_opcodes();
 
 inline constexpr std::array kFamilies{
-    integer_opcodes,    packed_opcodes,     bit_opcodes,     float_opcodes,    approximate_opcodes,
-    comparison_opcodes, conversion_opcodes, move_opcodes,    memory_opcodes,   atomic_opcodes,
-    async_copy_opcodes, control_opcodes,    barrier_opcodes, mbarrier_opcodes, warp_opcodes,
-    matrix_opcodes,     video_opcodes};
+    integer_opcodes,    packed_opcodes,     bit_opcodes,  float_opcodes,   approximate_opcodes,
+    comparison_opcodes, conversion_opcodes, move_opcodes, memory_opcodes,  atomic_opcodes,
+    async_copy_opcodes, control_opcodes,    call_opcodes, barrier_opcodes, mbarrier_opcodes,
+    warp_opcodes,       matrix_opcodes,     video_opcodes};
 
 /// Loads the parameters that a function takes in registers.
 void decode_prologue(Decoder& decoder);
 
-/// These emit a load or a store of one register, for the decoders of other families.
-void emit_load(Decoder& decoder, const Address& address, Names::Register into);
-void emit_store(Decoder& decoder, const Address& address, Names::Register from);
+void decode_exit(Decoder& decoder);
+/// A call of a function that the driver supplies.
+void decode_system_call(Decoder& decoder, const std::string& name,
+                        const std::vector<Passed>& arguments, const std::vector<Passed>& results);
 
-/// Sets an access's strength and scope from its modifiers.
-void read_ordering(const Decoder& decoder, Instruction& instruction);
+/// These emit a load or a store of one register, for the decoders of other families.
+void emit_load(Decoder& decoder, const Address& address, Slot into);
+void emit_store(Decoder& decoder, const Address& address, Slot from);
+
+/// Sets the mode's type for an access, and returns it. 128 bits move as two halves.
+Type element_type(Decoder& decoder);
 
 /// The sum of two floats, as `add` and the atomics compute it.
 Word float_sum(const Mode& mode, Word a, Word b);
 
-/// Tells an mbarrier that the bytes of a pending copy have arrived.
+/// Tells an mbarrier that the bytes of a copy have arrived. `copy` stands for its accesses.
 void complete_transaction(Machine& machine, Warp& warp, const Instruction& op, unsigned lane,
-                          const Address& barrier, Word bytes);
+                          const Address& barrier, Word bytes, Node copy);
 
-/// Finishes all of a thread's cp.async copies but those of the newest `groups_left` groups.
-void finish_copies(Machine& machine, Warp& warp, unsigned lane, std::optional<Word> groups_left);
+/// Does the pending cp.async copies of these lanes for an mbarrier, and returns their accesses.
+Node hand_over_copies(Machine& machine, Warp& warp, Mask lanes);
 
 }  // namespace ptxgate::sim

@@ -14,6 +14,15 @@ inline double input_value(const Mode& m, Word bits) {
   return float_value(m.type.format, m.flush ? flushed(m.type.format, bits) : bits);
 }
 
+/// A number wins over a NaN, and -0 is less than +0.
+inline Word float_extreme(const Mode& m, Word first, Word second, bool greatest) {
+  const double a = input_value(m, first);
+  const double b = input_value(m, second);
+  if (std::isnan(a) && std::isnan(b)) return canonical_nan(m.type.format);
+  const bool a_is_less = a < b || (a == b && std::signbit(a));
+  return std::isnan(a) || (!std::isnan(b) && a_is_less == greatest) ? second : first;
+}
+
 inline bool is_f64_nan(Word bits) {
   return std::isnan(std::bit_cast<double>(bits));
 }
@@ -40,6 +49,8 @@ inline Word flushed_result(FloatFormat format, double value, Rounding rounding) 
 inline Word narrow_result(const Mode& m, double value) {
   if (m.saturate) value = unit_clamped(value);
   if (m.relu && value <= 0) value = 0;
+  if (m.type.format == kF32 && std::abs(value) > 0x1p-126)
+    return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   return m.flush ? flushed_result(m.type.format, value, Rounding::kNearest)
                  : float_bits(m.type.format, value);
 }

@@ -28,6 +28,21 @@ class Fragment {
   unsigned elements() const { return rows * columns / kLanes; }
   unsigned registers() const { return elements() / per_register(); }
 
+  /// Whether the shape and the type give every lane the same whole number of registers.
+  bool is_whole() const {
+    const unsigned along = part_ == kB ? rows : columns;
+    const unsigned across = part_ == kB ? columns : rows;
+    return along > 0 && across > 0 && across % 8 == 0 &&
+           along % (part_ == kC ? 8 : 4 * per_register()) == 0 && (part_ != kC || bits_ >= 16);
+  }
+
+  template <class Visit>
+  void for_each_item(Visit visit) const {
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      for (unsigned index = 0; index < elements(); ++index) visit(lane, item(lane, index));
+    }
+  }
+
   /// Past `elements()` the fragment repeats, as wmma's f16 fragments do.
   Item item(unsigned lane, unsigned index) const {
     const unsigned per = per_register();

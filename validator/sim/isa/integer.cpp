@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <functional>
 
 #include "sim/isa/lanewise.hpp"
 
@@ -43,12 +44,23 @@ Word distance_plus(const Mode& m, Inputs x) {
 }
 
 // PTX leaves division by zero to the machine. A GPU gives all ones.
+template <class Divide>
+Word divided(const Mode& m, Inputs x, Divide divide) {
+  const Word divisor = m.type.extended(x.b);
+  if (divisor == 0) return ~Word{0};
+  if (!m.type.is_signed) return divide(x.a, divisor);
+  // Division of 128 bits is slow, so it is kept for the one divisor that can overflow.
+  if (divisor == ~Word{0}) return static_cast<Word>(divide(m.type.number(x.a), Wide{-1}));
+  return static_cast<Word>(
+      divide(sign_extended(x.a, m.type.bits), static_cast<std::int64_t>(divisor)));
+}
+
 Word quotient(const Mode& m, Inputs x) {
-  return x.b == 0 ? ~Word{0} : static_cast<Word>(m.type.number(x.a) / m.type.number(x.b));
+  return divided(m, x, std::divides<>());
 }
 
 Word remainder(const Mode& m, Inputs x) {
-  return x.b == 0 ? ~Word{0} : static_cast<Word>(m.type.number(x.a) % m.type.number(x.b));
+  return divided(m, x, std::modulus<>());
 }
 
 Word negative(const Mode& /*mode*/, Inputs x) {
@@ -83,10 +95,10 @@ void decode_product(Decoder& decoder) {
 /// The flag is the adder's carry, as on a GPU: after a subtraction it is set if nothing was
 /// borrowed.
 void add_with_carry(Decoder& decoder, Slot a, Slot b, Slot carry) {
-  const Names::Register total = decoder.temporary(decoder.type().bits);
+  const Slot total = decoder.temporary(decoder.type().bits);
   decoder.compute(lanewise<sum_of_three>, total, {a, b, carry}, Spread::kCarrying);
-  if (decoder.has("cc")) decoder.compute(lanewise<carry_of_three>, {kCarrySlot, 1}, {a, b, carry});
-  decoder.compute(lanewise<copied>, decoder.output(0), {total.slot}, Spread::kBitwise);
+  if (decoder.has("cc")) decoder.compute(lanewise<carry_of_three>, kCarrySlot, {a, b, carry});
+  decoder.copy(decoder.output(0), total);
 }
 
 template <bool kCarryIn>

@@ -7,8 +7,6 @@
 
 namespace ptxgate::sim {
 
-constexpr std::size_t kMostInputs = 4;
-
 /// One lane's inputs. Those that the instruction does not have are zero.
 struct Inputs {
   Word a;
@@ -20,16 +18,12 @@ struct Inputs {
 using LaneFunction = Word (*)(const Mode&, Inputs);
 
 template <LaneFunction kFunction>
-void lanewise(const Instruction& op, Row* registers, Mask lanes) {
-  const Mode mode = op.mode;
-  const Word kept = op.result_mask;
-  const Row& a = registers[op.in[0]];
-  const Row& b = registers[op.in[1]];
-  const Row& c = registers[op.in[2]];
-  const Row& d = registers[op.in[3]];
-  Row& result = registers[op.out[0]];
+void lanewise(const Mode& given, const std::array<Values, kMostInputs>& inputs, Values& results,
+              Mask lanes) {
+  const Mode mode = given;
+  const auto& [a, b, c, d] = inputs;
   for (const unsigned lane : Lanes{lanes})
-    result[lane] = kFunction(mode, {a[lane], b[lane], c[lane], d[lane]}) & kept;
+    results[lane] = kFunction(mode, {a[lane], b[lane], c[lane], d[lane]});
 }
 
 /// Applies a function to each element of a packed type.
@@ -47,11 +41,12 @@ Word elementwise(const Mode& mode, Inputs x) {
 
 /// Runs `kCompute` with the host rounding as the instruction says.
 template <Instruction::Compute kCompute>
-void with_host_rounding(const Instruction& op, Row* registers, Mask lanes) {
+void with_host_rounding(const Mode& mode, const std::array<Values, kMostInputs>& inputs,
+                        Values& results, Mask lanes) {
   constexpr std::array kModes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
-  const bool directed = op.mode.rounding != Rounding::kNearest;
-  if (directed) std::fesetround(kModes.at(static_cast<std::size_t>(op.mode.rounding)));
-  kCompute(op, registers, lanes);
+  const bool directed = mode.rounding != Rounding::kNearest;
+  if (directed) std::fesetround(kModes.at(static_cast<std::size_t>(mode.rounding)));
+  kCompute(mode, inputs, results, lanes);
   if (directed) std::fesetround(FE_TONEAREST);
 }
 

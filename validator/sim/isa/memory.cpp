@@ -1,31 +1,28 @@
+#include <cstring>
+
 #include "sim/exec/machine.hpp"
 #include "sim/isa/lanewise.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-constexpr unsigned kWidestAccess = 16;
+constexpr unsigned kWidestAccess = 32;
 
-void load(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  const Type type = op.mode.type;
-  const Places places = machine.locate(warp, op, lanes, op.addresses[0],
-                                       type.bytes() * op.out.size(), Machine::Use::kRead);
-  if (op.strength != Strength::kWeak) machine.note_poll();
-  for (std::size_t index = 0; index < op.out.size(); ++index)
-    machine.load(warp, op, lanes, places,
-                 {op.out[index], type, index * type.bytes(), 0, op.result_mask});
-}
-
-void store(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  const Type type = op.mode.type;
-  const Places places = machine.locate(warp, op, lanes, op.addresses[0],
-                                       type.bytes() * op.in.size(), Machine::Use::kWrite);
-  for (std::size_t index = 0; index < op.in.size(); ++index)
-    machine.store(warp, op, lanes, places, {op.in[index], type, index * type.bytes()});
+/// Nothing can be wrong with a load of one whole parameter, and short kernels do little else.
+void load_parameter(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
+  Word value = 0;
+  std::memcpy(&value, &machine.launch().parameters[op.addresses[0].offset], op.mode.type.bytes());
+  warp.registers.fill(machine.unit(), op.out[0], op.mode.type.extended(value), lanes);
 }
 
 void fence(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  machine.notify(&Observer::fencing, warp, lanes, op.block_scope);
+  machine.ordering().fence(warp, lanes, op.order);
+  if (op.order.acquires) machine.races().fencing(warp, lanes, op.order.reach);
+}
+
+/// It releases the mbarriers that the thread has initialised. Only strong accesses touch those.
+void fence_barriers(Machine& machine, Warp& warp, const Instruction& /*op*/, Mask lanes) {
+  machine.ordering().fence_loosely(warp, lanes);
 }
 
 void do_nothing(Machine& /*machine*/, Warp& /*warp*/, const Instruction& /*op*/, Mask /*lanes*/) {}
@@ -34,30 +31,53 @@ void do_nothing(Machine& /*machine*/, Warp& /*warp*/, const Instruction& /*op*/,
 Instruction access(Decoder& decoder, Instruction::Execute execute, std::size_t data,
                    std::size_t address) {
   decoder.expect_operands(decoder.has("L2::cache_hint") ? 3 : 2);
-  if (decoder.type().bytes() * decoder.items(data).size() > kWidestAccess) decoder.refuse();
-  Instruction op{.execute = execute,
-                 .addresses = {decoder.address(address, decoder.space())},
-                 .spread = Spread::kTraced};
-  read_ordering(decoder, op);
-  return op;
+  const std::size_t bytes = element_type(decoder).bytes() * decoder.items(data).size();
+  if (bytes > kWidestAccess || !std::has_single_bit(bytes)) decoder.refuse();
+  return {.execute = execute,
+          .spread = Spread::kTraced,
+          .order = decoder.order(),
+          .is_incoherent = decoder.has("nc") || decoder.spelling().starts_with("ldu"),
+          .addresses = {decoder.address(address, decoder.space())}};
+}
+
+bool is_within_parameter(Decoder& decoder, const Address& address) {
+  const Word size = decoder.mode().type.bytes();
+  return address.space == Space::kParam && address.base == kZeroSlot &&
+         decoder.names().syntax().is_entry && decoder.items(0).size() == 1 &&
+         address.offset % size == 0 &&
+         std::ranges::any_of(decoder.names().function().parameters, [&](Extent parameter) {
+           return parameter.holds(address.offset, size);
+         });
 }
 
 void decode_load(Decoder& decoder) {
-  Instruction op = access(decoder, load, 0, 1);
+  Instruction op = access(decoder, Machine::run_load, 0, 1);
   op.role = Role::kLoad;
+  if (is_within_parameter(decoder, op.addresses[0])) {
+    op.execute = load_parameter;
+    op.reads_parameter = true;
+    op.spread = Spread::kWhole;
+  }
   decoder.emit(op, 0);
 }
 
 void decode_store(Decoder& decoder) {
-  Instruction op = access(decoder, store, 1, 0);
-  op.in = decoder.inputs(1, decoder.type());
+  Instruction op = access(decoder, Machine::run_store, 1, 0);
+  op.in = decoder.inputs(1, decoder.mode().type);
   if (op.addresses[0].space != Space::kLocal) op.role = Role::kStore;
-  decoder.emit(op);
+  const std::vector<Slot> values = op.in;
+  if (std::ranges::count(values, kSinkSlot) == 0) return decoder.emit(op);
+  // Memory keeps what it held in the place of a sink.
+  for (const Slot value : values) {
+    op.in = {value};
+    if (value != kSinkSlot) decoder.emit(op);
+    op.addresses[0].offset += decoder.mode().type.bytes();
+  }
 }
 
 void decode_fence(Decoder& decoder) {
   decoder.emit(
-      {.execute = decoder.has("acquire") ? do_nothing : fence, .block_scope = decoder.has("cta")});
+      {.execute = fence, .order = decoder.order({Strength::kStrong, Reach::kDevice, true, true})});
 }
 
 void decode_hint(Decoder& decoder) {
@@ -66,42 +86,44 @@ void decode_hint(Decoder& decoder) {
 
 /// A cache policy changes no result, so any value will do.
 void decode_policy(Decoder& decoder) {
-  decoder.compute(lanewise<copied>, decoder.output(0), {});
+  decoder.copy(decoder.output(0), kZeroSlot);
 }
 
-Type stored_type(Names::Register value) {
-  return {static_cast<std::uint8_t>(std::max(value.bits, 8U))};
+Type stored_type(Slot value) {
+  return {std::max<std::uint8_t>(value.bits, 8)};
 }
 
 }  // namespace
 
-void read_ordering(const Decoder& decoder, Instruction& instruction) {
-  if (decoder.has("volatile")) instruction.strength = Strength::kVolatile;
-  if (decoder.has("relaxed") || decoder.has("acquire")) instruction.strength = Strength::kRelaxed;
-  if (decoder.has("release") || decoder.has("acq_rel")) instruction.strength = Strength::kReleasing;
-  instruction.block_scope = decoder.has("cta");
+Type element_type(Decoder& decoder) {
+  return decoder.mode().type = decoder.type().bits > 64 ? kU64 : decoder.type();
 }
 
-void emit_load(Decoder& decoder, const Address& address, Names::Register into) {
+void emit_load(Decoder& decoder, const Address& address, Slot into) {
   decoder.mode().type = stored_type(into);
-  decoder.emit(
-      {.execute = load, .out = {into.slot}, .addresses = {address}, .spread = Spread::kTraced});
+  decoder.emit({.execute = Machine::run_load,
+                .spread = Spread::kTraced,
+                .out = {into},
+                .addresses = {address}});
 }
 
-void emit_store(Decoder& decoder, const Address& address, Names::Register from) {
+void emit_store(Decoder& decoder, const Address& address, Slot from) {
   decoder.mode().type = stored_type(from);
-  decoder.emit(
-      {.execute = store, .in = {from.slot}, .addresses = {address}, .spread = Spread::kTraced});
+  decoder.emit({.execute = Machine::run_store,
+                .spread = Spread::kTraced,
+                .in = {from},
+                .addresses = {address}});
 }
 
 Opcodes memory_opcodes() {
-  const std::string data = "b8 b16 b32 b64 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64 v2 v4";
+  const std::string data = "b8 b16 b32 b64 b128 u8 u16 u32 u64 s8 s16 s32 s64 f32 f64 v2 v4";
   const std::string scopes = " cta cluster gpu sys";
-  const std::string common = data + scopes +
-                             " global local param param::func shared shared::cta shared::cluster "
-                             "weak volatile relaxed cg cs"
-                             " L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last "
-                             "L1::no_allocate L2::cache_hint";
+  const std::string common =
+      data + scopes +
+      " v8 global local param param::func shared shared::cta shared::cluster "
+      "weak volatile relaxed cg cs"
+      " L1::evict_normal L1::evict_unchanged L1::evict_first L1::evict_last "
+      "L1::no_allocate L2::evict_normal L2::evict_first L2::evict_last L2::cache_hint";
   return {
       {"ld", common + " const param::entry acquire ca lu cv nc L2::64B L2::128B L2::256B",
        decode_load},
@@ -110,7 +132,8 @@ Opcodes memory_opcodes() {
       {"membar", "cta gl sys", decode_fence},
       {"fence", "sc acq_rel acquire release" + scopes, decode_fence},
       {"fence.proxy.async", "global shared::cta shared::cluster", decode_hint},
-      {"fence.mbarrier_init", "release cluster", decode_hint},
+      {"fence.mbarrier_init", "release cluster",
+       [](Decoder& decoder) { decoder.emit({.execute = fence_barriers}); }},
       {"prefetch", "global local L1 L2 L2::evict_last L2::evict_normal", decode_hint},
       {"createpolicy.fractional",
        "L2::evict_last L2::evict_normal L2::evict_first L2::evict_unchanged b64", decode_policy},

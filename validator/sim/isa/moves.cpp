@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/exec/machine.hpp"
 #include "sim/isa/lanewise.hpp"
 
@@ -12,59 +14,84 @@ Word packed(const Mode& m, Inputs x) {
   return static_cast<Word>(low | high << (2 * m.variant));
 }
 
+/// `from.count` is the index of the part.
 Word unpacked(const Mode& m, Inputs x) {
-  return (x.a >> x.b) & low_bits(m.variant);
+  return (x.a >> (m.from.count * m.variant)) & low_bits(m.variant);
 }
 
-/// Time is the count of instructions so far, so that a run is the same on every host.
+/// Time is the count of instructions and of nanoseconds slept, so that a run is the same on every
+/// host. `variant` is the first bit that is read.
 void read_clock(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  for (const unsigned lane : Lanes{lanes})
-    warp.registers[op.out[0]][lane] = machine.instructions() & op.result_mask;
+  machine.need_order();
+  const Word now = machine.launch().clock + machine.instructions() + machine.slept();
+  warp.registers.fill(machine.unit(), op.out[0], now >> op.mode.variant, lanes);
+}
+
+void emit_packing(Decoder& decoder, Slot result, std::vector<Slot> parts, std::uint8_t bits) {
+  decoder.mode().variant = bits;
+  decoder.compute(lanewise<packed>, result, std::move(parts), Spread::kBitwise,
+                  "parts-of-" + std::to_string(bits));
+}
+
+void emit_unpacking(Decoder& decoder, Slot result, Slot whole, unsigned index, std::uint8_t bits) {
+  decoder.mode().variant = bits;
+  decoder.mode().from.count = static_cast<std::uint8_t>(index);
+  decoder.compute(lanewise<unpacked>, result, {whole}, Spread::kBitwise,
+                  fmt::format("part-{}-of-{}", index, bits));
 }
 
 void decode_move(Decoder& decoder) {
-  const Type type = decoder.type();
-  const std::string& source = decoder.operand(1).name;
-  if (source == "%clock" || source == "%clock64" || source == "%globaltimer")
+  static const std::map<std::string, std::uint8_t> kClocks{
+      {"%clock", 0},       {"%clock64", 0},        {"%clock_hi", 32},
+      {"%globaltimer", 0}, {"%globaltimer_lo", 0}, {"%globaltimer_hi", 32}};
+  if (const auto clock = kClocks.find(decoder.operand(1).name); clock != kClocks.end()) {
+    decoder.mode().variant = clock->second;
     return decoder.emit({.execute = read_clock}, 0);
+  }
+  const Type type = element_type(decoder);
   const auto results = decoder.items(0);
   const std::size_t sources = decoder.items(1).size();
-  if (results.size() == sources) {
-    std::vector<Slot> values = decoder.inputs(1, type);
-    // The values go through temporaries, in case the vectors overlap.
-    for (Slot& value : values) {
-      if (sources > 1)
-        value = decoder.compute(lanewise<copied>, decoder.temporary(), {value}, Spread::kBitwise);
+  const auto [fewer, more] = std::minmax({results.size(), sources});
+  if (fewer == 0 || more % fewer != 0 || more / fewer > 4 || type.bits < more / fewer)
+    decoder.refuse();
+  const auto share = static_cast<unsigned>(more / fewer);
+  const Type part{static_cast<std::uint8_t>(type.bits / share)};
+  std::vector<Slot> values = decoder.inputs(1, sources > results.size() ? part : type);
+  // The values go through temporaries, in case the vectors overlap.
+  for (Slot& value : values) {
+    if (fewer > 1) value = decoder.copy(decoder.temporary(value.bits), value);
+  }
+  for (unsigned index = 0; index < results.size(); ++index) {
+    const Slot result = decoder.output(results[index]);
+    if (share == 1) {
+      decoder.copy(result, values[index]);
+    } else if (sources > results.size()) {
+      const auto first = values.begin() + (std::ptrdiff_t{index} * share);
+      emit_packing(decoder, result, {first, first + share}, part.bits);
+    } else {
+      emit_unpacking(decoder, result, values[index / share], index % share, part.bits);
     }
-    for (std::size_t index = 0; index < sources; ++index)
-      decoder.compute(lanewise<copied>, decoder.output(results[index]), {values[index]},
-                      Spread::kBitwise);
-    return;
-  }
-  const Type part{static_cast<std::uint8_t>(type.bits / (results.size() * sources))};
-  decoder.mode().variant = part.bits;
-  if (sources > 1) {
-    decoder.compute(lanewise<packed>, decoder.output(0), decoder.inputs(1, part), Spread::kBitwise);
-    return;
-  }
-  for (std::size_t index = 0; index < results.size(); ++index) {
-    decoder.compute(lanewise<unpacked>, decoder.output(results[index]),
-                    {decoder.input(1, type), decoder.literal(index * part.bits)}, Spread::kBitwise);
   }
 }
 
 /// Adds the window b to the address a. Only 32 bits of a count, since it may have been
 /// sign-extended.
 Word into_window(const Mode& /*mode*/, Inputs x) {
-  return x.b == 0 ? x.a : x.b + (x.a & low_bits(32));
+  return x.b + (x.a & low_bits(32));
 }
 
 void decode_convert_address(Decoder& decoder) {
   const Word window = window_of(decoder.space());
-  const bool to_space = decoder.has("to");
-  decoder.compute(to_space ? lanewise<plain_sum> : lanewise<into_window>, decoder.output(0),
-                  {decoder.input(1, kU64), decoder.literal(to_space ? -window : window)},
-                  Spread::kCarrying);
+  const Slot address = decoder.input(1, kU64);
+  if (window == 0) {
+    decoder.copy(decoder.output(0), address);
+  } else if (decoder.has("to")) {
+    decoder.compute(lanewise<plain_sum>, decoder.output(0), {address, decoder.literal(-window)},
+                    Spread::kCarrying, "sum");
+  } else {
+    decoder.compute(lanewise<into_window>, decoder.output(0), {address, decoder.literal(window)},
+                    Spread::kCarrying, "into-window");
+  }
 }
 
 /// c is the block's own shared base, for a test that must not accept another block's memory.
@@ -73,7 +100,9 @@ Word lies_in_space(const Mode& m, Inputs x) {
   if (space == Space::kShared && x.b != 0 &&
       (x.a & low_bits(32)) >> kRankShift != x.c >> kRankShift)
     return 0;
-  return Word{space == static_cast<Space>(m.variant)};
+  // The parameters lie in global memory.
+  const auto asked = static_cast<Space>(m.variant);
+  return Word{space == asked || (space == Space::kParam && asked == Space::kGlobal)};
 }
 
 void decode_space_test(Decoder& decoder) {
@@ -96,9 +125,9 @@ Word rank_of(const Mode& /*mode*/, Inputs x) {
 
 Opcodes move_opcodes() {
   const std::string spaces = "global const local shared shared::cta shared::cluster";
-  return {{"mov", "pred b16 b32 b64 u16 u32 u64 s16 s32 s64 f32 f64 v2 v4", decode_move},
-          {"cvta", spaces + " param to u64", decode_convert_address},
-          {"isspacep", spaces, decode_space_test},
+  return {{"mov", "pred b16 b32 b64 b128 u16 u32 u64 s16 s32 s64 f32 f64 v2 v4", decode_move},
+          {"cvta", spaces + " param param::entry to u64", decode_convert_address},
+          {"isspacep", spaces + " param param::entry", decode_space_test},
           {"mapa", "shared::cluster u32 u64", uniform<in_block, 2>},
           {"getctarank", "shared::cluster u32 u64", uniform<rank_of, 1>}};
 }

@@ -129,7 +129,7 @@ void decode_scalar(Decoder& decoder) {
     b = decoder.compute(lanewise<shift_count>, decoder.temporary(), {b});
   }
   const Selected target = one_selected(decoder, 0);
-  const Names::Register result = decoder.output(target.operand);
+  const Slot result = decoder.output(target.operand);
   const std::uint8_t second = decoder.choice({"add", "min", "max"});
   const bool is_last = second == 3 && target.digits.empty();
   // PTX says that vset's c is unsigned, but it has the sign of a.
@@ -243,7 +243,7 @@ void decode_simd(Decoder& decoder) {
   const bool merges = !accumulates && mask != low_bits(32);
   const Word flags = relations_asked(decoder) | (types[types.size() - 2].is_signed ? kSignedA : 0) |
                      (types.back().is_signed ? kSignedB : 0) | (accumulates ? kAccumulate : 0);
-  const Names::Register result = decoder.output(target.operand);
+  const Slot result = decoder.output(target.operand);
   const Slot value = decoder.compute(
       lanewise<simd>, merges ? decoder.temporary(32) : result,
       {read_elements(decoder, 1), read_elements(decoder, 2),

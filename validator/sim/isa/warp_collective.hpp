@@ -11,10 +11,9 @@ inline Instruction warp_collective(Instruction::Finish finish, std::vector<Slot>
                                    Slot members = kZeroSlot) {
   return {.execute = [](Machine& machine, Warp& warp, const Instruction& op,
                         Mask lanes) { machine.gather(warp, op, lanes); },
-          .steers = true,
+          .spread = Spread::kTraced,
           .in = std::move(inputs),
           .controls = {members},
-          .spread = Spread::kTraced,
           .finish = finish,
           .members = members};
 }

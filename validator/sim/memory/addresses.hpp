@@ -2,15 +2,17 @@
 
 #include "sim/types.hpp"
 
-// The address map. The top bits of a generic address choose a window: one for each state space but
-// global, one for functions, and one for each global buffer or variable. So an address that strays
-// from a buffer still names it, and never reaches another.
+// The address map. Addresses below 2^48 are left to the host, and to allocations that ask for a
+// place. Above them lie a window for each state space but global, one for functions, and then the
+// device's own allocations. Those lie far apart, so that an address that strays from one still
+// names it, and never reaches another.
 namespace ptxgate::sim {
 
 constexpr unsigned kWindowBits = 36;
-constexpr Word kFunctionWindow = 8;
-constexpr Word kFirstGlobalWindow = 16;
-constexpr Word kGlobalOrigin = Word{1} << (kWindowBits - 1);
+constexpr Word kWindowBytes = Word{1} << kWindowBits;
+constexpr Word kFirstWindow = Word{1} << 48U;
+constexpr Word kFirstFunction = kFirstWindow + (8 * kWindowBytes);
+constexpr Word kFirstAllocation = kFirstWindow + (16 * kWindowBytes);
 
 /// A shared address holds its block's rank in the cluster from this bit up, as on a GPU.
 constexpr unsigned kRankShift = 24;
@@ -24,24 +26,14 @@ constexpr Extent kReservedShared{512, 496};
 
 /// What `cvta` adds to an address of this space.
 constexpr Word window_of(Space space) {
-  return space <= Space::kGlobal ? 0 : static_cast<Word>(space) << kWindowBits;
+  return space <= Space::kGlobal ? 0 : kFirstWindow + (static_cast<Word>(space) << kWindowBits);
 }
 
 constexpr Space space_of(Word generic) {
-  const Word window = generic >> kWindowBits;
+  const Word window = (generic - kFirstWindow) >> kWindowBits;
   const bool is_other =
       window > static_cast<Word>(Space::kGlobal) && window <= static_cast<Word>(Space::kParam);
   return is_other ? static_cast<Space>(window) : Space::kGlobal;
-}
-
-/// The module's variables are numbered first, then the case's buffers.
-constexpr Word address_of_object(std::size_t number, Space space) {
-  return space == Space::kConst ? (Word{number} << kConstantShift) + kConstantOrigin
-                                : ((kFirstGlobalWindow + number) << kWindowBits) + kGlobalOrigin;
-}
-
-constexpr Word address_of_function(std::size_t number) {
-  return (kFunctionWindow << kWindowBits) + number;
 }
 
 }  // namespace ptxgate::sim

@@ -1,53 +1,41 @@
 #pragma once
 
 #include <deque>
-#include <span>
-#include <string>
-#include <vector>
+#include <optional>
+#include <set>
 
-#include "sim/types.hpp"
+#include "sim/memory/addresses.hpp"
+#include "sim/memory/region.hpp"
 
 namespace ptxgate::sim {
 
-/// One buffer or variable, one block's shared memory, or one thread's stack.
-struct Region {
-  std::uint32_t id = 0;  ///< Counts from 0, so that observers can keep tables.
-  Space space = Space::kGlobal;
-  std::string_view name;  ///< Only a buffer or a variable has one.
-  std::span<char> bytes;
-  const char* holes = nullptr;  ///< Not 0 for each byte that belongs to no variable.
-
-  /// Gives a name such as "'x'" or "shared memory".
-  std::string describe() const;
-};
-
-struct Place {
-  const Region* region;
-  Word offset;
-
-  char* bytes() const { return region->bytes.data() + offset; }
-};
-
-using Places = std::array<Place, kLanes>;
-
-/// The memory that outlasts a launch.
+/// The global memory of a device. Whatever it refuses throws a Finding.
 class Memory {
  public:
-  /// `number` is as for address_of_object. The bytes and the name stay the caller's.
-  const Region& add(std::size_t number, Space space, std::string_view name, std::span<char> bytes);
+  Region& allocate(Allocation wanted);
+  /// The region stays alive until `release_freed`, as a running launch may still hold its pages.
+  void free(Word address);
+  void release_freed() { dying_.clear(); }
 
-  /// The number after the highest that is in use.
-  std::size_t next_number() const { return objects_.size(); }
+  /// The region that holds the address, or else the one from which it has strayed, or else null.
+  Region* near(Word address) const;
+  /// A phrase that says why these bytes are in no allocation, such as "at offset 8 of 'x', which
+  /// has 8 bytes".
+  std::string describe_stray(Word address) const;
 
-  const Region* find(Word number) const {
-    return number < objects_.size() ? objects_[number] : nullptr;
-  }
-  std::uint32_t new_region_id() { return region_count_++; }
+  /// These are for the host. A copy keeps unset bits unset.
+  void write(Word address, std::span<const char> bytes);
+  void read(Word address, std::span<char> into) const;
+  void copy(Word to, Word from, Word size);
+  Region& holding(Word address, Word size, const char* action) const;
 
  private:
-  std::deque<Region> regions_;
-  std::vector<const Region*> objects_;
-  std::uint32_t region_count_ = 0;
+  /// Labels outlive their regions, since a value keeps its origin.
+  std::set<std::string> labels_;
+  std::map<Word, std::unique_ptr<Region>> regions_;
+  std::vector<std::unique_ptr<Region>> dying_;
+  std::deque<std::pair<Extent, const std::string*>> lately_freed_;
+  Word next_window_ = kFirstAllocation;
 };
 
 }  // namespace ptxgate::sim

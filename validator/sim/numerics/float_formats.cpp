@@ -63,6 +63,7 @@ Word float_bits(FloatFormat format, bool negative, Word significand, int exponen
 
 Word float_bits(FloatFormat format, double value, Rounding rounding, bool finite) {
   if (std::isnan(value)) return canonical_nan(format);
+  if (format == kF64 && !finite) return std::bit_cast<Word>(value);
   const bool negative = std::signbit(value);
   if (std::isinf(value))
     return (negative ? sign_bit(format) : 0) | (largest_finite(format) + Word{!finite});

@@ -1,4 +1,4 @@
-#include "sim/checkers/idioms.hpp"
+#include "sim/decode/idioms.hpp"
 
 #include <algorithm>
 #include <span>
@@ -27,7 +27,7 @@ class IdiomFinder {
   /// address, or the swap's result replaces its value in the next round of a loop.
   void mark_guesses(const Instruction& swap) {
     const bool loops = sources_.slots_behind({swap.in[0]}).contains(swap.out[0]);
-    for (const auto load : sources_.loads_behind(swap.in[0])) {
+    for (const auto load : sources_.loads_behind({swap.in[0]})) {
       if (loops || code_[load].addresses == swap.addresses) found_[load] = true;
     }
   }
@@ -35,7 +35,7 @@ class IdiomFinder {
   void mark_waits(std::uint32_t first, std::uint32_t last) {
     const auto inside = [&](std::uint32_t index) { return index >= first && index <= last; };
     const auto is_volatile = [&](const Instruction& op) {
-      return op.role == Role::kLoad && op.strength == Strength::kVolatile;
+      return op.role == Role::kLoad && op.order.strength == Strength::kVolatile;
     };
     if (std::ranges::none_of(std::span(code_).subspan(first, last - first), is_volatile)) return;
     for (std::uint32_t index = first; index <= last; ++index) {
@@ -43,7 +43,7 @@ class IdiomFinder {
       if (op.role != Role::kBranch ||
           (index != last && !op.targets.empty() && inside(op.targets[0])))
         continue;
-      for (const auto load : sources_.loads_behind(op.guard)) {
+      for (const auto load : sources_.loads_behind({op.guard})) {
         if (!inside(load) || !is_volatile(code_[load])) continue;
         // The compiler may have copied the load to before the loop, or unrolled the loop.
         for (std::size_t other = 0; other < code_.size(); ++other) {
@@ -63,16 +63,16 @@ class IdiomFinder {
     const Address& read = load.addresses[0];
     const Address& swapped = atomic.addresses[0];
     if (read.space != swapped.space) return false;
-    const auto origins = sources_.loads_behind(read.base);
+    const auto origins = sources_.loads_behind({read.base});
     return read.space == Space::kShared ||
-           std::ranges::find_first_of(origins, sources_.loads_behind(swapped.base)) !=
+           std::ranges::find_first_of(origins, sources_.loads_behind({swapped.base})) !=
                origins.end();
   }
 
   void mark_tests_before(std::uint32_t atomic) {
     for (std::uint32_t index = atomic; index-- > 0;) {
       if (code_[index].role != Role::kBranch) continue;
-      for (const auto load : sources_.loads_behind(code_[index].guard)) {
+      for (const auto load : sources_.loads_behind({code_[index].guard})) {
         if (tests_target_of(code_[load], code_[atomic])) found_[load] = true;
       }
       return;
@@ -84,20 +84,33 @@ class IdiomFinder {
   std::vector<bool> found_;
 };
 
-}  // namespace
-
-std::vector<bool> find_synchronising_loads(const Program& program, const DataFlow& flow) {
-  return IdiomFinder(program, flow).find();
+/// One thread often reads a flag for its whole block, and passes it on in shared memory.
+std::vector<std::uint32_t> tested_loads(const Program& program, const DataFlow& flow) {
+  std::vector<Slot> guards;
+  std::vector<Slot> passed_on;
+  for (const auto& op : program.code) {
+    guards.push_back(op.guard);
+    if (op.role == Role::kStore && op.addresses[0].space == Space::kShared)
+      passed_on.insert(passed_on.end(), op.in.begin(), op.in.end());
+  }
+  std::vector<std::uint32_t> loads = flow.loads_behind(guards);
+  std::ranges::copy_if(
+      flow.loads_behind(passed_on), std::back_inserter(loads),
+      [&](std::uint32_t load) { return program.code[load].addresses[0].space == Space::kGlobal; });
+  return loads;
 }
 
-std::vector<bool> find_ignored_reads(const Program& program, const DataFlow& flow) {
-  std::vector<bool> ignored;
-  ignored.reserve(program.code.size());
-  for (const auto& op : program.code) {
-    ignored.push_back(!contains(op.opcode, ".acq") &&
-                      std::ranges::none_of(op.out, [&](Slot slot) { return flow.is_read(slot); }));
+}  // namespace
+
+void find_purposes(Program& program, const DataFlow& flow) {
+  for (const auto load : tested_loads(program, flow)) program.code[load].purpose = Purpose::kTested;
+  const std::vector<bool> awaited = IdiomFinder(program, flow).find();
+  for (auto& op : program.code) {
+    if (awaited[op.index]) op.purpose = Purpose::kAwaited;
+    if (op.role != Role::kOther && !op.order.acquires &&
+        std::ranges::none_of(op.out, [&](Slot slot) { return flow.is_read(slot); }))
+      op.purpose = Purpose::kIgnored;
   }
-  return ignored;
 }
 
 }  // namespace ptxgate::sim

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+
+#include "arch/products.hpp"
+#include "ptx/module.hpp"
+#include "sim/finding.hpp"
+#include "sim/memory/allocation.hpp"
+
+namespace ptxgate::sim {
+
+struct DeviceSettings {
+  /// It holds as many blocks at once as this GPU's assumed product.
+  NamedGpu gpu{Target{90}};
+  unsigned jobs = 1;  ///< The most cores for one launch. No result depends on it.
+  /// The driver's defaults for a thread's recursion, and for all that kernels take with `malloc`.
+  Word stack_bytes = kDefaultStackBytes;
+  Word heap_bytes = Word{8} << 20U;
+  /// Gets what a launch printed, when that launch ends.
+  std::function<void(std::string_view)> print;
+};
+
+enum class ModuleId : std::size_t {};
+enum class KernelId : std::size_t {};
+
+struct LaunchRequest {
+  LaunchShape shape;  ///< As the driver takes it: for some kernels the grid counts clusters.
+  Strings arguments;  ///< The bytes of each parameter.
+  /// What the machine code needs of an SM limits how many blocks are resident. PTX does not say.
+  std::uint32_t registers = 0;
+  Budget budget;
+};
+
+/// A GPU that runs PTX on the CPU, with every checker watching. One thread may use it at a time.
+///
+/// A fault after which a launch cannot go on throws a Finding, and so does a wrong call. The device
+/// can still be used after that. Other faults gather in `findings`.
+class Device {
+ public:
+  explicit Device(DeviceSettings settings = {});
+  Device(Device&&) noexcept;
+  Device& operator=(Device&&) noexcept;
+  ~Device();
+
+  /// Returns the address. It takes memory only where it is touched.
+  Word allocate(Allocation wanted);
+  void free(Word address);
+  void write(Word address, std::span<const char> bytes);
+  void read(Word address, std::span<char> into);
+  /// Bits that are unset stay so.
+  void copy(Word to, Word from, Word size);
+
+  /// Links relocatable units, or takes one whole program. Variables and the addresses of functions
+  /// last as long as the device. Line numbers of `compiled` PTX tell no findings apart.
+  ModuleId load(std::vector<ptx::Module> units, bool compiled = true);
+  /// The address and size of a global or constant variable, for `read` and `write`.
+  std::optional<Extent> variable(ModuleId module, const std::string& symbol) const;
+  /// Throws Unsupported if the kernel could reach anything that is not implemented.
+  KernelId kernel(ModuleId module, const std::string& symbol);
+  /// Whether it reads a register such as %smid, so that its results may differ between GPUs.
+  bool depends_on_gpu(KernelId kernel) const;
+
+  /// Runs it to its end, and returns the instructions executed, summed over threads.
+  Word launch(KernelId kernel, const LaunchRequest& request);
+
+  /// Notes a finding if a kernel has stored bits that were never set in these bytes.
+  void check_output(Extent bytes, std::size_t element_bytes);
+  /// Whether a kernel has stored to the allocation, even a value that it already held.
+  bool was_written(Word address) const;
+
+  const std::vector<Finding>& findings() const;
+  /// Races whose loaded value is never used, and shared variables that are aligned only by luck.
+  const std::vector<Finding>& warnings() const;
+  /// Whether a divergence was seen that only line information could confirm.
+  bool has_suspicion() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace ptxgate::sim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "sim/checkers/finding_log.hpp"
+#include "sim/decode/loaded_module.hpp"
+#include "sim/decode/program.hpp"
+
+namespace ptxgate::sim {
+
+/// What kernels have taken with `malloc`.
+struct Heap {
+  Word capacity = 0;
+  Word used = 0;
+  std::map<Word, Word> sizes;  ///< By address.
+};
+
+/// One launch, as all the cores that run it see it.
+struct Launch {
+  const Program& program;
+  LaunchShape shape;  ///< Its grid counts blocks.
+  std::string parameters;
+  Memory& memory;
+  Heap& heap;
+  Budget budget;
+  std::string_view gpu;  ///< The name of the product.
+  Word multiprocessors = 0;
+  Word warps_per_multiprocessor = 0;
+  Word resident_clusters = 0;
+  Word stack_bytes = 0;
+  Word number = 0;          ///< Counts the device's launches.
+  Word clock = 0;           ///< When it starts.
+  Word grid_workspace = 0;  ///< The address of a cooperative launch's barrier; otherwise 0.
+
+  Dimensions cluster_shape() const { return shape.cluster.value_or(Dimensions{1, 1, 1}); }
+  Word clusters() const { return volume(shape.grid) / volume(cluster_shape()); }
+};
+
+/// An access that is aligned only by the place that its shared variable happens to have.
+struct LuckyAccess {
+  std::uint32_t variable;
+  std::uint32_t instruction;
+  Word alignment;
+
+  auto operator<=>(const LuckyAccess&) const = default;
+};
+using LuckyAccesses = std::set<LuckyAccess>;
+
+/// What a launch leaves, apart from memory and findings.
+struct Traces {
+  Word instructions = 0;  ///< Summed over threads.
+  Word slept = 0;         ///< In nanoseconds.
+  std::string printed;
+  LuckyAccesses lucky_accesses;
+  bool has_suspicion = false;
+};
+
+/// Runs every block, on a core for each arena at most. Memory, findings and traces come out as if
+/// on one core. `traces` is filled even if a Finding is thrown.
+void run_launch(const Launch& launch, std::span<Arena> arenas, FindingLog& log, Traces& traces);
+
+}  // namespace ptxgate::sim

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+
+#include "sim/exec/machine.hpp"
+
+namespace ptxgate::sim {
+
+/// Hands a launch's clusters to the cores that run it, in rising order.
+class Grid {
+ public:
+  Grid(Word clusters, std::size_t cores) : clusters_(clusters), cores_(cores) {}
+
+  /// The numbers of some clusters, or none. Runs start long, since neighbours share pages, and
+  /// shorten, so that the cores end together.
+  Extent claim() {
+    Word first = next_;
+    Word count = 0;
+    do {
+      count = is_stopped() ? 0 : (clusters_ - first + (2 * cores_) - 1) / (2 * cores_);
+    } while (!next_.compare_exchange_weak(first, first + count));
+    return {first, count};
+  }
+
+  /// Returns the new total.
+  Word count(Word instructions) { return instructions_ += instructions; }
+  Word instructions() const { return instructions_; }
+  void stop() { stopped_ = true; }
+  bool is_stopped() const { return stopped_; }
+
+ private:
+  Word clusters_;
+  Word cores_;
+  std::atomic<Word> next_ = 0;
+  std::atomic<Word> instructions_ = 0;
+  std::atomic<bool> stopped_ = false;
+};
+
+/// Runs clusters until the grid has no more. Throws OverBudget once the budget is spent.
+void run_clusters(Machine& machine, Grid& grid);
+
+}  // namespace ptxgate::sim

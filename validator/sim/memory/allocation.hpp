@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+
+#include "sim/types.hpp"
+
+namespace ptxgate::sim {
+
+/// Fills `into` with the bytes from `offset` on. Only one call for an allocation runs at a time.
+using Fetch = std::function<void(Word offset, std::span<char> into)>;
+
+struct Allocation {
+  Word bytes = 0;
+  std::string name;     ///< What findings call it.
+  bool is_set = false;  ///< Otherwise its bits count as unset until they are written.
+  Word address = 0;     ///< Where it must lie, below 2^48. With 0 the device chooses.
+  /// The caller's own bytes, which must outlive the allocation. For managed or pinned memory, give
+  /// their address as `address` too.
+  char* host = nullptr;
+  Fetch fetch;  ///< If there is one, it gives the content of each KiB when that is first touched.
+};
+
+}  // namespace ptxgate::sim
