@@ -1,5 +1,15 @@
 find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS unit_test_framework)
 
+# The tests that run the interpreter on several threads. They need little of the program.
+if(PTXGATE_SANITIZE_THREADS)
+  add_executable(ptxgate_tests main.cpp unit/cores.cpp helpers/small_device.cpp)
+  target_include_directories(ptxgate_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(ptxgate_tests PRIVATE ptxgate_sim Boost::unit_test_framework)
+  # TSan's shadow needs addresses that newer kernels may give to others at random.
+  add_test(NAME unit_cores COMMAND setarch -R $<TARGET_FILE:ptxgate_tests> --report_level=short)
+  return()
+endif()
+
 # Stands in for libcuda.so.1 in tests of the supervisor. It never counts as a GPU.
 add_library(fake_driver SHARED fake_driver/driver.cpp fake_driver/kernels.cpp)
 target_link_libraries(fake_driver PRIVATE ptxgate_library)

@@ -1,10 +1,10 @@
 // Holds the interpreter against a real GPU's recorded answers.
 
 #include "conformance/record.hpp"
+#include "helpers/small_device.hpp"
 #include "helpers/workspace.hpp"
 #include "sim/decode/decoder.hpp"
 #include "sim/exec/special_registers.hpp"
-#include "sim/finding.hpp"
 
 using namespace ptxgate;
 using namespace ptxgate::test;
@@ -18,12 +18,32 @@ BOOST_AUTO_TEST_CASE(every_form_gives_the_recorded_answers) {
       record[line.substr(0, line.find(' '))] = line.substr(line.find(' ') + 1);
   }
   for (const auto& form : read_forms()) {
-    BOOST_TEST_CONTEXT(form.text) {
-      BOOST_TEST_REQUIRE(record.contains(record_key(form)), "it has not been recorded on a GPU");
-      try {
-        BOOST_TEST(agrees_with_record(form, Harness(form).interpret(), record[record_key(form)]));
-      } catch (const sim::Finding& finding) {
-        BOOST_ERROR(finding.what());
+    const Harness harness(form);
+    BOOST_TEST_REQUIRE(record.contains(record_key(form)),
+                       form.text << " has not been recorded on a GPU");
+    const Strings answers = for_each_vector_width([&] { return harness.interpret(); });
+    BOOST_TEST(agrees_with_record(form, answers.front(), record[record_key(form)]), form.text);
+    // Approximate results have room in the record, but none between widths.
+    BOOST_TEST(std::set(answers.begin(), answers.end()).size() == 1U,
+               form.text << " depends on the vectors");
+  }
+}
+
+BOOST_AUTO_TEST_CASE(the_forms_use_every_vector_form_under_each_of_its_names) {
+  std::set<std::pair<sim::VectorForm, std::string>> used;
+  for (const auto& form : read_forms()) {
+    sim::Memory memory;
+    const sim::LoadedModule module({ptx::parse_module(Harness(form).ptx)}, false, memory, 0);
+    const sim::Program program = sim::decode_kernel(module, "form");
+    for (const auto* code : {&program.code, &program.prologue}) {
+      for (const auto& op : *code) used.insert({{op.step.form, op.opcode}, {op.step.form, ""}});
+    }
+  }
+  for (const auto table : {sim::integer_forms(), sim::float_forms()}) {
+    for (const auto& [spellings, widths, form] : table) {
+      for (const auto& spelling : split(spellings, " ")) {
+        const std::string opcode = contains(spelling, ".") ? replace_all(spelling, "#", "") : "";
+        BOOST_TEST(used.contains({form, opcode}), spelling << " " << widths << " is in no form");
       }
     }
   }
