@@ -8,6 +8,7 @@
 namespace ptxgate::sim {
 namespace {
 
+constexpr std::size_t kMostFacts = std::size_t{1} << 25U;
 constexpr std::size_t kToBlock = 0;
 constexpr std::size_t kToCluster = 1;
 
@@ -36,10 +37,22 @@ Ordering::LaneState& Ordering::state_of(const Warp& warp, unsigned lane) {
   return lanes[lane];
 }
 
+Node Ordering::add(const Fact& fact) {
+  if (facts_.size() == kMostFacts)
+    unsupported("so many fences and barriers of part of a block in one launch");
+  facts_.push_back(fact);
+  return static_cast<Node>(facts_.size() - 1);
+}
+
+void Ordering::forget() {
+  if (facts_.size() == 1) return;
+  facts_.resize(1);
+  of_thread_ = of_block_ = {};
+}
+
 Node Ordering::fact(ThreadId threads, std::uint32_t count, Time time) {
   if (time == 0) return 0;
-  facts_.push_back({.time = time, .key = key_of_threads(threads, count)});
-  return static_cast<Node>(facts_.size() - 1);
+  return add({.time = time, .key = key_of_threads(threads, count)});
 }
 
 Time Ordering::begin_operation() {
@@ -49,8 +62,7 @@ Time Ordering::begin_operation() {
 }
 
 Node Ordering::operation(Time time) {
-  facts_.push_back({.time = time + 1, .key = key_of_operation(time)});
-  return static_cast<Node>(facts_.size() - 1);
+  return add({.time = time + 1, .key = key_of_operation(time)});
 }
 
 Node Ordering::join(Node left, Node right) {
@@ -58,8 +70,7 @@ Node Ordering::join(Node left, Node right) {
   if (right == 0 || left == right || facts_[left].parts[0] == right ||
       facts_[left].parts[1] == right)
     return left;
-  facts_.push_back({std::max(facts_[left].time, facts_[right].time), {left, right}});
-  return static_cast<Node>(facts_.size() - 1);
+  return add({std::max(facts_[left].time, facts_[right].time), {left, right}});
 }
 
 Ordering::Knowledge Ordering::join(const Knowledge& left, const Knowledge& right) {
@@ -87,14 +98,18 @@ Ordering::Knowledge Ordering::pooled(const Warp& warp, Mask lanes) {
   return all;
 }
 
+/// A node for what the barriers of the whole block and warp have ordered.
+Node Ordering::settled(const Warp& warp) {
+  const BlockState& block = blocks_[warp.block->id];
+  return join(join(block.knowledge.known, fact(warp.first_thread, kThreadsPerBlock, block.met)),
+              fact(warp.first_thread, kLanes, warps_[warp.id].met));
+}
+
 /// A node for everything that these lanes have done, or know other threads to have done.
 Node Ordering::history(const Warp& warp, Mask lanes) {
-  const BlockState& block = blocks_[warp.block->id];
-  Node all = join(pooled(warp, lanes).known, block.knowledge.known);
-  all = join(all, fact(warp.first_thread, kThreadsPerBlock, block.met));
-  if (lanes == warp.present) return join(all, fact(warp.first_thread, kLanes, tick()));
-  all = join(all, fact(warp.first_thread, kLanes, warps_[warp.id].met));
+  Node all = join(pooled(warp, lanes).known, settled(warp));
   tick();
+  if (lanes == warp.present) return join(all, fact(warp.first_thread, kLanes, now_));
   for (const unsigned lane : Lanes{lanes}) all = join(all, fact(warp.first_thread + lane, 1, now_));
   return all;
 }
@@ -278,13 +293,16 @@ void Ordering::ordering_lanes(const Warp& warp, Mask lanes) {
 void Ordering::fence(const Warp& warp, Mask lanes, Order order) {
   const auto reaches = static_cast<std::size_t>(order.reach) + 1;
   const Knowledge& block = blocks_[warp.block->id].knowledge;
-  state_of(warp, 0);
+  const Node common = order.releases ? settled(warp) : 0;
+  tick();
   warps_[warp.id].knows_any = true;
   for (const unsigned lane : Lanes{lanes}) {
     Knowledge& own = state_of(warp, lane).knowledge;
     for (std::size_t reach = 0; order.acquires && reach < reaches; ++reach)
       own.known = join(join(own.known, std::exchange(own.seen[reach], 0)), block.seen[reach]);
-    if (order.releases) std::fill_n(own.fenced.begin(), reaches, history(warp, lane_bit(lane)));
+    if (!order.releases) continue;
+    const Node done = join(join(own.known, common), fact(warp.first_thread + lane, 1, now_));
+    std::fill_n(own.fenced.begin(), reaches, done);
   }
 }
 

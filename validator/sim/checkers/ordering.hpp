@@ -36,6 +36,8 @@ class Ordering {
   /// How far the lane's earlier accesses have been fenced, if at all.
   std::optional<Reach> fenced(const Warp& warp, unsigned lane) const;
 
+  /// Drops the graph. No running thread and no flag may hold a node.
+  void forget();
   void starting(const Block& block);
   void exchanging(const Warp& warp, Mask lanes);
   void ordering_lanes(const Warp& warp, Mask lanes);
@@ -117,9 +119,11 @@ class Ordering {
   LaneState& state_of(const Warp& warp, unsigned lane);
   bool knows(Search& search, Node root, const Past& past);
   bool knows(Searches& searches, const Knowledge& knowledge, const Past& past, bool loosely);
+  Node add(const Fact& fact);
   Node fact(ThreadId threads, std::uint32_t count, Time time);
   Knowledge join(const Knowledge& left, const Knowledge& right);
   Knowledge pooled(const Warp& warp, Mask lanes);
+  Node settled(const Warp& warp);
   Node history(const Warp& warp, Mask lanes);
   void teach(const Warp& warp, Mask lanes, const Knowledge& knowledge, bool includes_own);
 

@@ -26,6 +26,8 @@ class RaceChecker {
   void ordering_block(const Block& block);
   void fencing(const Warp& warp, Mask lanes, Reach reach);
 
+  bool has_global_flags() const { return !global_.releases.empty(); }
+
   /// These two are called before memory changes.
   void read(const Access& access);
   void write(const Access& access);

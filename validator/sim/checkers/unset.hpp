@@ -80,6 +80,7 @@ class UnsetChecker {
   std::vector<Mask> unwritten_;  ///< The marks that a warp starts with.
   std::vector<std::unordered_map<std::uint32_t, std::array<Doubt, kLanes>>>
       doubts_;  ///< By warp and row.
+  std::size_t stored_origins_ = 0;
   bool used_raced_value_ = false;
 };
 

@@ -8,6 +8,7 @@ namespace ptxgate::sim {
 namespace {
 
 constexpr std::array<std::uint8_t, 1024> kAllSet{};
+constexpr std::size_t kMostStoredOrigins = std::size_t{1} << 22U;
 
 /// The bits that an atomic sets whatever they held. Cooperative groups clear a barrier bit by bit.
 Word decided_bits(Update update, Word operand) {
@@ -97,6 +98,9 @@ void UnsetChecker::write(const Access& access, unsigned lane, std::size_t elemen
   if (doubt.bits != 0) {
     // Origins of global memory are not merged between cores.
     if (area.space == Space::kGlobal) machine_.need_order();
+    if (area.space == Space::kGlobal && !area.origins.contains(offset / 4) &&
+        ++stored_origins_ > kMostStoredOrigins)
+      unsupported("a launch that stores unset bits in more than 4,194,304 words");
     if (area.unset == nullptr) machine_.view().add_masks(area);
     if (area.block != nullptr) std::ranges::fill(area.block->unset_from, 0);
     if (low_half(doubt.bits) != 0) area.origins[offset / 4] = doubt.origin;

@@ -157,6 +157,7 @@ class Scheduler {
     while (started_ < before + count && resident_.size() < launch_.resident_clusters) {
       if (claimed_.size == 0) claimed_ = grid_.claim();
       if (claimed_.size == 0) break;
+      if (resident_.empty() && !machine_.races().has_global_flags()) machine_.ordering().forget();
       if (spare_.empty()) builder_.build(spare_.emplace_back());
       resident_.splice(resident_.end(), spare_, spare_.begin());
       builder_.start(resident_.back(), claimed_.offset++);
