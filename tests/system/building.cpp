@@ -141,6 +141,16 @@ BOOST_AUTO_TEST_CASE(the_cache_answers_until_a_header_or_an_option_changes) {
   BOOST_TEST(compiles("options = ['-lineinfo']"));
 }
 
+BOOST_AUTO_TEST_CASE(macros_of_one_letter_do_not_break_the_code_that_is_added_to_a_source) {
+  std::string macros;
+  for (char letter = 'A'; letter <= 'Z'; ++letter) macros += fmt::format("#define {} 1\n", letter);
+  const fs::path manifest = suite(macros + "__global__ void k(int* y) { *y = T; }");
+  write("k.cpp", macros + "void reference(int* y) { *y = T; }");
+  const Run run = ptxgate({"run", manifest});
+  BOOST_TEST(run.exit_code == 0, run.output);
+  BOOST_TEST(run.verdicts("*/ptx-90/*/cpu/*") == "pass");
+}
+
 BOOST_AUTO_TEST_CASE(a_file_saved_during_a_build_does_not_poison_the_cache) {
   const auto run_with = [&](const std::string& script) {
     return ptxgate({"run", suite("#error broken", "variants = ['fatbin']"), "--cache-dir",

@@ -9,13 +9,16 @@ namespace ptxgate::toolkit {
 namespace {
 
 // Codes each parameter as decode_parameter reads it. It needs no header and only C++11, so that
-// it compiles under NVRTC and any -std option.
+// it compiles under NVRTC and any -std option. It follows the user's source, so it avoids names
+// such as T, which may be macros there.
 constexpr std::string_view kParameterCodes = R"(
 namespace ptxgate_types {
 typedef unsigned long long Code;
-template <class T> struct Element { static const Code code = 0; };
-#define PTXGATE_ELEMENT(T, element) \
-  template <> struct Element<T> { static const Code code = (element) | Code(sizeof(T)) << 8; };
+template <class Given> struct Element { static const Code code = 0; };
+#define PTXGATE_ELEMENT(Given, element) \
+  template <> struct Element<Given> { \
+    static const Code code = (element) | Code(sizeof(Given)) << 8; \
+  };
 PTXGATE_ELEMENT(bool, 5 | 64) PTXGATE_ELEMENT(char, 1 | 64) PTXGATE_ELEMENT(signed char, 1)
 PTXGATE_ELEMENT(short, 2) PTXGATE_ELEMENT(int, 3) PTXGATE_ELEMENT(long, 4)
 PTXGATE_ELEMENT(long long, 4) PTXGATE_ELEMENT(unsigned char, 5) PTXGATE_ELEMENT(unsigned short, 6)
@@ -31,32 +34,39 @@ PTXGATE_ELEMENT(__half, 9) PTXGATE_ELEMENT(__half2, 9)
 PTXGATE_ELEMENT(__nv_bfloat16, 10) PTXGATE_ELEMENT(__nv_bfloat162, 10)
 #endif
 #if defined(__CUDACC__) || defined(__VECTOR_TYPES_H__)
-#define PTXGATE_VECTORS(T, element) \
-  PTXGATE_ELEMENT(T##2, element) PTXGATE_ELEMENT(T##3, element) PTXGATE_ELEMENT(T##4, element)
+#define PTXGATE_VECTORS(Given, element) \
+  PTXGATE_ELEMENT(Given##2, element) PTXGATE_ELEMENT(Given##3, element) \
+  PTXGATE_ELEMENT(Given##4, element)
 PTXGATE_VECTORS(char, 1) PTXGATE_VECTORS(short, 2) PTXGATE_VECTORS(int, 3)
 PTXGATE_VECTORS(uchar, 5) PTXGATE_VECTORS(ushort, 6) PTXGATE_VECTORS(uint, 7)
 PTXGATE_VECTORS(float, 11) PTXGATE_ELEMENT(double2, 12) PTXGATE_ELEMENT(double3, 12)
 PTXGATE_ELEMENT(longlong2, 4) PTXGATE_ELEMENT(ulonglong2, 8) PTXGATE_ELEMENT(dim3, 7)
 #endif
-template <class T> struct Element<const T> { static const Code code = Element<T>::code | 32; };
-template <class T> struct Element<volatile T> : Element<T> {};
-template <class T> struct Element<const volatile T> : Element<const T> {};
-template <class T, bool = __is_enum(T)> struct Value : Element<T> {};
-template <class T> struct Value<T, true> {
-  static const Code code = Element<__underlying_type(T)>::code | 64;
+template <class Given> struct Element<const Given> {
+  static const Code code = Element<Given>::code | 32;
 };
-template <class T> struct Parameter {
-  static const Code code = (Value<T>::code & 255) | Code(sizeof(T)) << 8;
+template <class Given> struct Element<volatile Given> : Element<Given> {};
+template <class Given> struct Element<const volatile Given> : Element<const Given> {};
+template <class Given, bool = __is_enum(Given)> struct Value : Element<Given> {};
+template <class Given> struct Value<Given, true> {
+  static const Code code = Element<__underlying_type(Given)>::code | 64;
 };
-template <class T> struct Parameter<T*> { static const Code code = Element<T>::code | 16; };
-template <class T> struct Parameter<T* __restrict__> : Parameter<T*> {};
-template <class T> struct Parameter<const T> : Parameter<T> {};
-template <class T> struct Parameter<T&> : Parameter<T> {};
+template <class Given> struct Parameter {
+  static const Code code = (Value<Given>::code & 255) | Code(sizeof(Given)) << 8;
+};
+template <class Given> struct Parameter<Given*> {
+  static const Code code = Element<Given>::code | 16;
+};
+template <class Given> struct Parameter<Given* __restrict__> : Parameter<Given*> {};
+template <class Given> struct Parameter<const Given> : Parameter<Given> {};
+template <class Given> struct Parameter<Given&> : Parameter<Given> {};
 template <Code... Codes> struct List { Code codes[sizeof...(Codes) + 1] = {Codes..., 0}; };
 template <class Function> struct Signature;
-template <class R, class... P> struct Signature<R (*)(P...)> : List<Parameter<P>::code...> {};
+template <class Result, class... Taken> struct Signature<Result (*)(Taken...)>
+    : List<Parameter<Taken>::code...> {};
 #ifdef __cpp_noexcept_function_type
-template <class R, class... P> struct Signature<R (*)(P...) noexcept> : Signature<R (*)(P...)> {};
+template <class Result, class... Taken> struct Signature<Result (*)(Taken...) noexcept>
+    : Signature<Result (*)(Taken...)> {};
 #endif
 template <class Function> struct Pointer { typedef Function* Type; };
 template <class Function> struct Pointer<Function*> : Pointer<Function> {};
@@ -70,17 +80,18 @@ constexpr std::string_view kReferenceCall = R"(
 #include <type_traits>
 #include <utility>
 namespace ptxgate_types {
-template <class T> struct Slot {
+template <class Given> struct Slot {
   explicit Slot(const void* from) { std::memcpy(bytes, from, sizeof bytes); }
-  T& get() { return *reinterpret_cast<T*>(bytes); }
-  alignas(T) unsigned char bytes[sizeof(T)];
+  Given& get() { return *reinterpret_cast<Given*>(bytes); }
+  alignas(Given) unsigned char bytes[sizeof(Given)];
 };
-template <class R, class... P, std::size_t... I>
-void call(R (*function)(P...), void** arguments, std::index_sequence<I...>) {
-  function(Slot<std::decay_t<P>>(arguments[I]).get()...);
+template <class Result, class... Taken, std::size_t... Index>
+void call(Result (*function)(Taken...), void** arguments, std::index_sequence<Index...>) {
+  function(Slot<std::decay_t<Taken>>(arguments[Index]).get()...);
 }
-template <class R, class... P> void call(R (*function)(P...), void** arguments) {
-  call(function, arguments, std::index_sequence_for<P...>());
+template <class Result, class... Taken>
+void call(Result (*function)(Taken...), void** arguments) {
+  call(function, arguments, std::index_sequence_for<Taken...>());
 }
 }
 #define PTXGATE_EXPORT(suffix) \
