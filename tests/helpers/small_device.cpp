@@ -32,7 +32,7 @@ sim::Word SmallDevice::run(sim::KernelId kernel, const LaunchShape& shape, sim::
   const auto bytes_of = [](const sim::Word& value) {
     return std::string(reinterpret_cast<const char*>(&value), sizeof value);
   };
-  return launch(kernel, {shape, {bytes_of(x), bytes_of(y)}, 0, budget});
+  return launch(kernel, {shape, {bytes_of(x), bytes_of(y)}, 0, budget}).instructions;
 }
 
 sim::Word SmallDevice::iota(std::uint32_t count, const std::string& name) {

@@ -341,4 +341,26 @@ BOOST_AUTO_TEST_CASE(a_matrix_product_costs_an_instruction_for_each_multiplicati
   CHECK_CONTAINS(fault_of([&] { run(product, kOneWarp, 0, 0, {empty + 2047}); }), "skipped");
 }
 
+BOOST_AUTO_TEST_CASE(slow_instructions_count_for_more_only_past_the_unweighed_budget) {
+  const sim::Word x = iota(32);
+  const auto adds = compile("red.add.u32 [xi], 1;");
+  const sim::Word instructions = run(adds, kOneWarp, x);
+  BOOST_TEST(fault_of([&] { run(adds, kOneWarp, x, 0, {2 * instructions, instructions}); }) == "");
+  CHECK_CONTAINS(fault_of([&] { run(adds, kOneWarp, x, 0, {2 * instructions, instructions - 1}); }),
+                 "skipped");
+  BOOST_TEST(fault_of([&] { run(compile(""), kOneWarp, x, 0, {2 * instructions, 0}); }) == "");
+  CHECK_CONTAINS(fault_of([&] { run(compile(""), kOneThread, x, 0, {instructions / 16, 0}); }),
+                 "skipped");
+}
+
+BOOST_AUTO_TEST_CASE(a_loop_that_ends_on_the_clock_is_no_deadlock) {
+  const sim::Word x = iota(1);
+  for (const std::string step : {"", "ld.volatile.u32 r0, [x];", "nanosleep.u32 100;"}) {
+    const auto waits = compile(
+        "mov.u64 d0, %clock64; again: " + step +
+        "mov.u64 d1, %clock64; sub.u64 d2, d1, d0; setp.lt.u64 p0, d2, 3500000; @p0 bra again;");
+    BOOST_TEST(fault_of([&] { run(waits, kOneWarp, x); }) == "", step);
+  }
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -108,7 +108,7 @@ gate::GateOptions read_gate_options(const Arguments& arguments, const std::strin
   options.interpret_every_level =
       arguments.has("evidence") || contains(join(options.filters, " "), "/cpu/");
   options.cpu_budget = arguments.integer("cpu-budget", 1, kLargestBudget, options.cpu_budget);
-  if (arguments.has("cpu-budget")) options.cpu_bytes = options.cpu_budget;
+  if (arguments.has("cpu-budget")) options.cpu_bytes = options.cpu_unweighed = options.cpu_budget;
   for (const auto& folder : arguments.all("toolkit")) options.toolkits.emplace_back(folder);
   for (const auto& folder : arguments.all("driver-dir"))
     options.driver_folders.emplace_back(folder);

@@ -60,14 +60,15 @@ void CpuEngine::run_on(Loaded& loaded) {
   std::vector<sim::Word> addresses(case_.buffers.size());
   for (std::size_t index = 0; index < addresses.size(); ++index)
     addresses[index] = place_buffer(loaded, index);
-  instructions_ = 0;
+  work_ = {};
   for (std::size_t index = 0; index < loaded.kernels.size(); ++index) {
-    sim::LaunchRequest request{.shape = case_.launches[index].shape,
-                               .registers = settings_.registers[index],
-                               .budget = {settings_.budget, instructions_}};
+    sim::LaunchRequest request{
+        .shape = case_.launches[index].shape,
+        .registers = settings_.registers[index],
+        .budget = {settings_.budget.limit, settings_.budget.unweighed, work_}};
     for (const auto argument : case_.launches[index].arguments)
       request.arguments.push_back(case_.arguments[argument].bound_to(addresses));
-    instructions_ += device.launch(loaded.kernels[index], request);
+    work_ = work_ + device.launch(loaded.kernels[index], request);
   }
   for (std::size_t index = 0; index < addresses.size(); ++index) {
     const Buffer& buffer = case_.buffers[index];

@@ -8,8 +8,7 @@
 namespace ptxgate::cpu {
 
 struct CpuSettings {
-  /// The most instructions for one run, summed over threads and launches.
-  sim::Word budget = ~sim::Word{0};
+  sim::Budget budget;    ///< For one run, with all its launches.
   bool compiled = true;  ///< The PTX comes from a compiler.
   unsigned jobs = 1;
   NamedGpu gpu{Target{90}};
@@ -31,7 +30,7 @@ class CpuEngine : public check::HostEngine {
   bool stored_to_output() const { return stored_to_output_; }
   bool depends_on_gpu() const;
   /// How many instructions the latest run executed.
-  sim::Word instructions() const { return instructions_; }
+  sim::Word instructions() const { return work_.instructions; }
 
   /// These three are of the first run, since later runs take the same course.
   const std::vector<sim::Finding>& findings() const { return first_.device.findings(); }
@@ -58,7 +57,7 @@ class CpuEngine : public check::HostEngine {
   Loaded first_;
   bool has_run_ = false;
   bool stored_to_output_ = false;
-  sim::Word instructions_ = 0;
+  sim::Work work_;
 };
 
 }  // namespace ptxgate::cpu

@@ -12,8 +12,8 @@
 namespace ptxgate::cpu {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuRequest, ptx_file, own_files, compiled, kernels,
-                                   buffer_symbols, tested, data_folder, save_folder, budget, jobs,
-                                   gpu, registers, is_reference)
+                                   buffer_symbols, tested, data_folder, save_folder, budget,
+                                   unweighed_budget, jobs, gpu, registers, is_reference)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CpuReply, outcome, instructions, needs_lines, has_effect,
                                    depends_on_size, saved, warnings)
 
@@ -67,7 +67,7 @@ CpuReply answer(const CpuRequest& request) {
   CpuReply reply;
   try {
     engine.emplace(module, request.kernels, request.tested, request.buffer_symbols,
-                   CpuSettings{.budget = request.budget,
+                   CpuSettings{.budget = {request.budget, request.unweighed_budget},
                                .compiled = request.compiled,
                                .jobs = request.jobs,
                                .gpu = parse_gpu(request.gpu),

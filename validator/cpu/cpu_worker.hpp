@@ -20,6 +20,7 @@ struct CpuRequest {
   std::string data_folder;
   std::string save_folder;  ///< Where a wrong result is saved, unless this is empty.
   std::uint64_t budget = 0;
+  std::uint64_t unweighed_budget = 0;  ///< As in sim::Budget.
   unsigned jobs = 1;
   std::string gpu;                       ///< The one whose SMs the interpreter has.
   std::vector<std::uint32_t> registers;  ///< For each launch.

@@ -20,6 +20,8 @@ struct GateOptions {
   std::set<Evidence> evidence{Evidence::kGpu, Evidence::kCpu, Evidence::kStatic};
   bool interpret_every_level = false;  ///< Also the levels that the GPU runs itself.
   std::uint64_t cpu_budget = 3'000'000'000;
+  /// Past this many instructions, slow ones count for more, so that no case runs into the timeout.
+  std::uint64_t cpu_unweighed = 100'000'000;
   /// The most bytes of buffers in an interpreted case. Every core may be holding one.
   std::uint64_t cpu_bytes = 500'000'000;
   std::vector<fs::path> toolkits;  ///< Empty for the default one.

@@ -129,7 +129,7 @@ void Device::State::conclude(const Program& program, const Traces& traces) {
          {op.line()}});
   }
   memory.release_freed();
-  clock += traces.instructions + traces.slept;
+  clock += traces.work.instructions + traces.slept;
   has_suspicion |= traces.has_suspicion;
   if (settings.print && !traces.printed.empty()) settings.print(traces.printed);
 }
@@ -199,7 +199,7 @@ bool Device::depends_on_gpu(KernelId kernel) const {
       [](const auto& special) { return special.second->describes_gpu; });
 }
 
-Word Device::launch(KernelId kernel, const LaunchRequest& request) {
+Work Device::launch(KernelId kernel, const LaunchRequest& request) {
   State::Kernel& launched = state_->kernels.at(static_cast<std::size_t>(kernel));
   const Launch launch = state_->prepare(launched.program, request);
   const Word threads = volume(launch.shape.grid) * volume(launch.shape.block);
@@ -214,8 +214,8 @@ Word Device::launch(KernelId kernel, const LaunchRequest& request) {
     throw;
   }
   state_->conclude(launched.program, traces);
-  launched.instructions_of_a_thread = std::min(traces.instructions / threads, Word{1} << 30U);
-  return traces.instructions;
+  launched.instructions_of_a_thread = std::min(traces.work.instructions / threads, Word{1} << 30U);
+  return traces.work;
 }
 
 void Device::check_output(Extent bytes, std::size_t element_bytes) {

@@ -60,8 +60,8 @@ class Device {
   /// Whether it reads a register such as %smid, so that its results may differ between GPUs.
   bool depends_on_gpu(KernelId kernel) const;
 
-  /// Runs it to its end, and returns the instructions executed, summed over threads.
-  Word launch(KernelId kernel, const LaunchRequest& request);
+  /// Runs it to its end.
+  Work launch(KernelId kernel, const LaunchRequest& request);
 
   /// Notes a finding if a kernel has stored bits that were never set in these bytes.
   void check_output(Extent bytes, std::size_t element_bytes);

@@ -22,10 +22,29 @@ struct Finding : std::runtime_error {
   bool depends_on_size = false;  ///< A GPU that holds more blocks at once might not have it.
 };
 
-/// A limit on instructions, summed over threads.
+struct Work {
+  std::uint64_t instructions = 0;  ///< Summed over threads.
+  /// The same, with more for what takes longer: atomics, fences, and warps with few active lanes.
+  std::uint64_t effort = 0;
+
+  Work operator+(const Work& more) const {
+    return {instructions + more.instructions, effort + more.effort};
+  }
+  Work operator-(const Work& less) const {
+    return {instructions - less.instructions, effort - less.effort};
+  }
+};
+
 struct Budget {
   std::uint64_t limit = ~std::uint64_t{0};
-  std::uint64_t spent = 0;  ///< What earlier launches have used.
+  /// Past this many instructions, the limit holds for the effort too.
+  std::uint64_t unweighed = ~std::uint64_t{0};
+  Work spent;  ///< What earlier launches have used.
+
+  bool is_exceeded_by(const Work& more) const {
+    const Work all = spent + more;
+    return all.instructions > limit || (all.instructions > unweighed && all.effort > limit);
+  }
 };
 
 /// The reason for skipping what needs more.

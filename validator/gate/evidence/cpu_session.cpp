@@ -110,6 +110,7 @@ cpu::CpuReply CpuSession::send(const Selection& selection, cpu::CpuRequest reque
   request.kernels = selection.kernel_symbols();
   request.buffer_symbols = selection.buffer_symbols(request.tested);
   request.budget = options_.cpu_budget;
+  request.unweighed_budget = options_.cpu_unweighed;
   request.jobs = options_.jobs;
   cpu::CpuReply reply = cpu::interpret_in_worker(request, prepared_.timeout);
   // The files may have changed since a bundle was built.

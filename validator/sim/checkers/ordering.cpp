@@ -126,8 +126,25 @@ void Ordering::teach(const Warp& warp, Mask lanes, const Knowledge& knowledge, b
   }
 }
 
+/// What a thread has just acquired may be old, but it lies only a few steps from the root.
+bool Ordering::is_near(Node root, const Keys& keys, Time time) const {
+  std::array<Node, 32> nodes{root};
+  for (std::size_t next = 0, count = 1; next < count; ++next) {
+    const Fact& fact = facts_[nodes[next]];
+    if (std::ranges::count(keys, fact.key) > 0) return true;
+    for (const Node part : fact.parts) {
+      if (facts_[part].time > time && count < nodes.size()) nodes[count++] = part;
+    }
+  }
+  return false;
+}
+
 bool Ordering::knows(Search& search, Node root, const Past& past) {
   if (facts_[root].time <= past.time) return false;
+  Keys keys{key_of_threads(past.thread, kThreadsPerBlock), key_of_threads(past.thread, kLanes),
+            key_of_threads(past.thread, 1)};
+  if (past.is_asynchronous) keys.fill(key_of_operation(past.time));
+  if (search.root != root && is_near(root, keys, past.time)) return true;
   search.marks.resize(facts_.size());
   if (std::exchange(search.root, root) != root) {
     ++search.mark;
@@ -135,9 +152,6 @@ bool Ordering::knows(Search& search, Node root, const Past& past) {
     search.found = {};
     search.frontier.emplace(facts_[root].time, root);
   }
-  std::array keys{key_of_threads(past.thread, kThreadsPerBlock),
-                  key_of_threads(past.thread, kLanes), key_of_threads(past.thread, 1)};
-  if (past.is_asynchronous) keys.fill(key_of_operation(past.time));
   for (const Word key : keys) {
     const auto found = search.found.find(key);
     if (found != search.found.end() && found->second > past.time) return true;

@@ -113,10 +113,12 @@ class Ordering {
     std::priority_queue<std::pair<Time, Node>> frontier;
     std::unordered_map<Word, Time> found;
   };
+  using Keys = std::array<Word, 3>;
   using Searches = std::array<Search, 5>;
 
   Time tick();
   LaneState& state_of(const Warp& warp, unsigned lane);
+  bool is_near(Node root, const Keys& keys, Time time) const;
   bool knows(Search& search, Node root, const Past& past);
   bool knows(Searches& searches, const Knowledge& knowledge, const Past& past, bool loosely);
   Node add(const Fact& fact);

@@ -103,7 +103,7 @@ bool RaceChecker::was_observed(Stamp earlier, const Visit& visit) {
             !observes(code[visit.history[later].instruction], visit.history[later].kind))
           return false;
         return visit.event.kind == kVolatileWrite ||
-               visit.recorder.is_past(later, visit.stamp % kLanes) || is_ordered(later, visit);
+               visit.recorder->is_past(later, visit.stamp % kLanes) || is_ordered(later, visit);
       });
 }
 
@@ -113,7 +113,7 @@ bool RaceChecker::judge(Stamp earlier, const Visit& visit) {
   const Access& access = visit.access;
   if (first.kind >= kVolatileWrite && visit.event.kind >= kVolatileWrite) {
     // The earlier lanes of this very store have not reached memory yet.
-    const Word left = earlier >= visit.recorder.stamp()
+    const Word left = earlier >= visit.recorder->stamp()
                           ? stored_in_cell(access, earlier % kLanes, visit.cell)
                           : held_in_cell(*access.part.area, visit.cell);
     if (left == stored_in_cell(access, visit.lane, visit.cell)) return true;
@@ -135,19 +135,19 @@ bool RaceChecker::judge(Stamp earlier, const Visit& visit) {
   return false;
 }
 
-void RaceChecker::check_coherence(const Visit& visit) {
-  const Part& part = visit.access.part;
+void RaceChecker::require_unwritten(const Access& access, Time since, const char* remark) {
+  const auto& [warp, op, part, moved, agent] = access;
   const Shadow& shadow = part.area->shadow;
-  Visit each = visit;
-  for (std::uint32_t byte = 0; byte < part.size; byte += 1U << shadow.shift()) {
-    each.cell = (part.offsets[visit.lane] + byte) >> shadow.shift();
-    const Stamp write =
-        std::max(shadow.at(Shadow::kWrite, each.cell), shadow.at(Shadow::kUpdate, each.cell));
-    if (write >= visit.history.floor())
-      report(write, each, [] {
-        return " through the read-only cache, which does not see this launch's writes; drop __ldg "
-               "or __restrict__";
-      });
+  if (part.area->block != nullptr || !shadow.has_writes()) return;
+  const Event event{warp.first_thread, since, op.index & 0xFFFFFFU};
+  for (const unsigned lane : Lanes{part.lanes}) {
+    for (std::uint32_t byte = 0; byte < part.size; byte += 1U << shadow.shift()) {
+      const std::uint32_t cell = (part.offsets[lane] + byte) >> shadow.shift();
+      const Stamp write =
+          std::max(shadow.at(Shadow::kWrite, cell), shadow.at(Shadow::kUpdate, cell));
+      if (write >= global_.floor() && global_[write].time >= since)
+        report(write, {access, global_, nullptr, event, lane, lane, cell}, [&] { return remark; });
+    }
   }
 }
 
@@ -162,6 +162,13 @@ std::string RaceChecker::cure_for(Stamp earlier, const Visit& visit) const {
                : "the source is overwritten before cp.async.bulk.wait_group";
   }
   const ThreadId thread = visit.history.thread_of(earlier);
+  if (machine_.program().code[first.instruction].opcode.starts_with("cp.async.c"))
+    return "a cp.async is done only once its thread has waited for its group, and other threads "
+           "need a barrier after that wait";
+  if (machine_.ordering().precedes({thread, first.time, false, false}, visit.access.warp,
+                                   visit.stamp % kLanes, true))
+    return "the flag or barrier between them lacks an acquire or a release that reaches far "
+           "enough; add a fence after the flag is read";
   if ((thread ^ visit.thread()) < kLanes)
     return "lanes of a warp need not run in step: add __syncwarp() or __syncthreads(), or use "
            "atomics";

@@ -111,13 +111,15 @@ void RaceChecker::check_exactly(const Access& access, const Event& event, bool i
   const Recorder recorder(machine_.unit(), history, part, event,
                           {warp.first_thread, ordering.met(*warp.block), ordering.met(warp)},
                           agent == nullptr ? std::nullopt : agent->lane);
-  const bool is_incoherent = op.is_incoherent && part.area->shadow.has_writes();
+  if (op.is_incoherent)
+    require_unwritten(access, 0,
+                      " through the read-only cache, which does not see this launch's writes; drop "
+                      "__ldg or __restrict__");
   // A plain write also ends what the word has released.
-  const bool may_be_clear =
-      is_plain && !is_incoherent && !(part.area->has_releases && writes(event.kind));
+  const bool may_be_clear = is_plain && !(part.area->has_releases && writes(event.kind));
   // Where one lane needs a closer look, its neighbours mostly do too.
   const Mask rest = may_be_clear ? recorder.record_while_clear(part.lanes) : part.lanes;
-  Visit visit{access, history, recorder, event, 0, 0, 0};
+  Visit visit{access, history, &recorder, event, 0, 0, 0};
   for (const unsigned lane : Lanes{rest}) {
     visit.lane = lane;
     visit.stamp = recorder.stamp() + access.thread_lane(lane);
@@ -128,7 +130,6 @@ void RaceChecker::check_exactly(const Access& access, const Event& event, bool i
       if (has_lane(failed, lane)) visit.event.kind = AccessKind::kStrongRead;
       synchronise_lane(visit, has_lane(changed, lane));
     }
-    if (is_incoherent) check_coherence(visit);
   }
 }
 
@@ -143,7 +144,7 @@ void RaceChecker::check_lane(Visit& visit) {
     bool agrees = false;
     const auto look_at = [&](unsigned which) {
       const Stamp earlier = shadow.at(which, cell);
-      if (!visit.recorder.is_past(earlier, lane)) agrees |= judge(earlier, visit);
+      if (!visit.recorder->is_past(earlier, lane)) agrees |= judge(earlier, visit);
     };
     look_at(Shadow::kWrite);
     if (shadow.plane(Shadow::kUpdate) != nullptr) {
@@ -151,7 +152,7 @@ void RaceChecker::check_lane(Visit& visit) {
       look_at(Shadow::kOtherUpdate);
     }
     if (!writes(kind)) {
-      visit.recorder.remember(Shadow::kRead, cell, visit.stamp);
+      visit.recorder->remember(Shadow::kRead, cell, visit.stamp);
       continue;
     }
     look_at(Shadow::kRead);
@@ -159,9 +160,9 @@ void RaceChecker::check_lane(Visit& visit) {
     if (kind == AccessKind::kWrite && part.area->has_releases)
       visit.history.releases.erase(address_of(*part.area, cell << shadow.shift()) / 4);
     if (kind == AccessKind::kWrite && !agrees) {
-      visit.recorder.overwrite(cell, visit.stamp);
+      visit.recorder->overwrite(cell, visit.stamp);
     } else {
-      visit.recorder.remember(Shadow::kUpdate, cell, visit.stamp);
+      visit.recorder->remember(Shadow::kUpdate, cell, visit.stamp);
     }
   }
 }

@@ -34,6 +34,9 @@ class RaceChecker {
   /// An atomic has `changed` memory in some lanes.
   void update(const Access& access, Mask changed, Mask failed);
 
+  /// Finds a race between a read of global memory and any write from this time on, ordered or not.
+  void require_unwritten(const Access& access, Time since, const char* remark);
+
   /// The loads that took part in races, unless there were too many.
   std::optional<RacedLoads> raced_loads() const {
     return has_too_many_loads_ ? std::nullopt : std::optional(raced_loads_);
@@ -56,7 +59,7 @@ class RaceChecker {
   struct Visit {
     const Access& access;
     History& history;
-    const Recorder& recorder;
+    const Recorder* recorder;
     Event event;
     unsigned lane;  ///< Of the access. The stamp has that of the thread.
     Stamp stamp;
@@ -92,7 +95,6 @@ class RaceChecker {
   Reach reach_between(ThreadId one, ThreadId other) const;
   std::string cure_for(Stamp earlier, const Visit& visit) const;
   void report(Stamp earlier, const Visit& visit, const std::function<std::string()>& remark);
-  void check_coherence(const Visit& visit);
 
   Machine& machine_;
   History global_;

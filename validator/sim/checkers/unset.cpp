@@ -29,6 +29,9 @@ std::string describe_origin(const Origin& origin) {
                          origin.spot.offset, *origin.spot.label);
     case Origin::Kind::kOtherMemory:
       return fmt::format("{} reads {} that was never set", reader, *origin.spot.label);
+    case Origin::Kind::kPendingCopy:
+      return fmt::format("{} reads {} before a cp.async to it has been waited for", reader,
+                         *origin.spot.label);
     default: return reader + " reads a variable that was never set";
   }
 }

@@ -23,6 +23,21 @@ Mask doubtful_lanes(const Warp& warp, std::span<const Slot> slots, Mask lanes) {
   return doubtful & lanes;
 }
 
+Origin::Kind kind_of_unset_byte(const Area& area, std::uint32_t offset) {
+  if (area.space == Space::kGlobal) return Origin::Kind::kGlobalMemory;
+  if (area.block == nullptr) return Origin::Kind::kOtherMemory;
+  for (const Warp& warp : area.block->warps) {
+    for (const PendingCopy& copy : warp.copies.pending) {
+      for (const unsigned lane : Lanes{copy.lanes}) {
+        const Word start = (copy.to[lane] + copy.op->addresses[0].offset) & low_bits(kRankShift);
+        if (Extent{start, copy.op->mode.variant}.holds(offset, 1))
+          return Origin::Kind::kPendingCopy;
+      }
+    }
+  }
+  return Origin::Kind::kOtherMemory;
+}
+
 template <std::size_t kSize>
 void mark_lanes_set(const Part& part) {
   std::uint8_t* const unset = part.area->unset;
@@ -81,8 +96,8 @@ Doubt UnsetChecker::read(const Access& access, unsigned lane, std::size_t elemen
   if (const auto stored = area.origins.find(first / 4); stored != area.origins.end())
     return {bits, stored->second};
   return {bits,
-          {area.space == Space::kGlobal ? Origin::Kind::kGlobalMemory : Origin::Kind::kOtherMemory,
-           &access.op, machine_.named(access.warp.first_thread + access.thread_lane(lane)),
+          {kind_of_unset_byte(area, first), &access.op,
+           machine_.named(access.warp.first_thread + access.thread_lane(lane)),
            machine_.spot_of(area, first)}};
 }
 

@@ -14,6 +14,15 @@ constexpr std::size_t kMostInstructions = std::size_t{1} << 24U;
 
 using Code = std::vector<Instruction>;
 
+/// Roughly how many plain instructions the checkers could run in its time.
+std::uint32_t surcharge_of(const Instruction& op) {
+  const bool may_be_global = !op.addresses.empty() && op.addresses[0].space <= Space::kGlobal;
+  if (op.finish == nullptr && (op.order.acquires || op.order.releases)) return 100;
+  if (may_be_global && op.order.strength != Strength::kWeak)
+    return op.update == Update::kNone ? 30 : 100;
+  return op.step.course == Course::kSteers && op.role != Role::kBranch ? 50 : 0;
+}
+
 class KernelDecoder {
  public:
   explicit KernelDecoder(Program& program) : program_(program), linker_(program) {}
@@ -91,6 +100,7 @@ class KernelDecoder {
       unsupported("a kernel of more than 16 million instructions");
     for (auto& op : bodies_[number]) {
       for (auto& target : op.targets) target += start;
+      op.step.surcharge += surcharge_of(op);
       op.function = number;
       op.index = static_cast<std::uint32_t>(program_.code.size());
       if (op.step.course != Course::kComputes) op.window = program_.windows++;

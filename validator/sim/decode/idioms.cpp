@@ -9,20 +9,30 @@ namespace {
 class IdiomFinder {
  public:
   IdiomFinder(const Program& program, const DataFlow& flow)
-      : code_(program.code), sources_(flow), found_(code_.size()) {}
+      : code_(program.code), literals_(program.literals), sources_(flow), found_(code_.size()) {}
 
   std::vector<bool> find() {
     for (std::uint32_t index = 0; index < code_.size(); ++index) {
       const Instruction& op = code_[index];
       if (op.role == Role::kBranch && !op.targets.empty() && op.targets[0] <= index)
         mark_waits(op.targets[0], index);
-      if (op.role == Role::kAtomic || op.role == Role::kCompareAndSwap) mark_tests_before(index);
+      if (can_undo_a_stale_test(op)) mark_tests_before(index);
       if (op.role == Role::kCompareAndSwap) mark_guesses(op);
     }
     return found_;
   }
 
  private:
+  /// A thread that runs such an atomic needlessly does no harm, or finds out from its result.
+  bool can_undo_a_stale_test(const Instruction& op) const {
+    if (op.update == Update::kNone) return false;
+    const bool counts = op.update <= Update::kDecrement || op.update == Update::kXor;
+    const bool stores_literal =
+        std::ranges::any_of(literals_, [&](const auto& each) { return each.first == op.in[0]; });
+    return sources_.is_read(op.out[0]) ||
+           (op.update == Update::kExchange ? stores_literal : !counts);
+  }
+
   /// Marks the loads of the value that a compare-and-swap expects. Such a load reads the swap's own
   /// address, or the swap's result replaces its value in the next round of a loop.
   void mark_guesses(const Instruction& swap) {
@@ -80,6 +90,7 @@ class IdiomFinder {
   }
 
   const std::vector<Instruction>& code_;
+  const std::vector<std::pair<Slot, Word>>& literals_;
   const DataFlow& sources_;
   std::vector<bool> found_;
 };

@@ -119,6 +119,7 @@ struct alignas(64) Step {
   std::uint32_t guard = 0;  ///< A row; 0 means that there is no guard.
   Mask flip = 0;            ///< All lanes, if the guard is negated.
   std::uint32_t cost = 0;   ///< For each thread. One of a statement's instructions bears its cost.
+  std::uint32_t surcharge = 0;  ///< What it adds to each thread's effort, beyond its cost.
   std::uint32_t target = 0;
   Mask spare_lanes = 0;  ///< Lanes in which the result may be overwritten though they do not run.
   Course course = Course::kExecutes;

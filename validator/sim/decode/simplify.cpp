@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 #include "sim/decode/basic_blocks.hpp"
 #include "sim/decode/optimise.hpp"
@@ -92,16 +94,16 @@ class Simplifier {
       return op.is_pure() && op.guard == kZeroSlot && readers[op.out[0].row] == 0;
     };
     for (const auto& op : program_.code) count_reads(op, dropped_[op.index] ? 0 : 1);
-    for (auto op = program_.code.rbegin(); op != program_.code.rend(); ++op) {
-      if (dropped_[op->index] || !is_unused(*op)) continue;
-      dropped_[op->index] = true;
-      count_reads(*op, -1);
+    for (const auto& op : std::views::reverse(program_.code)) {
+      if (dropped_[op.index] || !is_unused(op)) continue;
+      dropped_[op.index] = true;
+      count_reads(op, -1);
     }
     std::vector<Instruction> used;
-    for (auto op = program_.prologue.rbegin(); op != program_.prologue.rend(); ++op) {
-      if (is_unused(*op)) continue;
-      count_reads(*op, 1);
-      used.push_back(std::move(*op));
+    for (auto& op : std::views::reverse(program_.prologue)) {
+      if (is_unused(op)) continue;
+      count_reads(op, 1);
+      used.push_back(std::move(op));
     }
     program_.prologue.assign(used.rbegin(), used.rend());
   }

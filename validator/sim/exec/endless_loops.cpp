@@ -1,10 +1,13 @@
 #include "sim/exec/endless_loops.hpp"
 
+#include <utility>
+
 #include "support/hash.hpp"
 
 namespace ptxgate::sim {
 
-bool EndlessLoopDetector::repeats(const std::vector<const Warp*>& warps) {
+bool EndlessLoopDetector::repeats(const std::vector<const Warp*>& warps, Word clock_reads) {
+  if (std::exchange(clock_reads_, clock_reads) != clock_reads) forget();
   Strings parts;
   std::string state;
   const auto add = [&](const auto& values) {

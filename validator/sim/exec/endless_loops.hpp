@@ -13,13 +13,15 @@ class EndlessLoopDetector {
   explicit EndlessLoopDetector(const Program& program) : program_(program) {}
 
   /// Records the state of these warps, and says whether it was seen since the last `forget`.
-  bool repeats(const std::vector<const Warp*>& warps);
+  /// Warps that have read the clock in between are never in the same state.
+  bool repeats(const std::vector<const Warp*>& warps, Word clock_reads);
   void forget() {
     if (!states_.empty()) states_.clear();
   }
 
  private:
   const Program& program_;
+  Word clock_reads_ = 0;
   std::set<std::string> states_;
 };
 

@@ -26,7 +26,7 @@ struct ClearedAtEnd {
 
 void conclude(Machine& machine, Traces& traces) {
   machine.view().finish();
-  traces.instructions += machine.instructions();
+  traces.work = traces.work + machine.work();
   traces.slept += machine.slept();
   traces.lucky_accesses.insert(machine.lucky_accesses().begin(), machine.lucky_accesses().end());
   traces.printed += machine.printed();
@@ -86,9 +86,7 @@ class Trial {
     take_step(core, [&] { run_clusters(*machines_[core], grid_); });
     take_step(core, [&] {
       for (const View* other : views_) view.check_unwatched(*other);
-      if (launch_.budget.spent + grid_.instructions() > launch_.budget.limit ||
-          view.collides(views_))
-        throw NeedsOrder();
+      if (launch_.budget.is_exceeded_by(grid_.work()) || view.collides(views_)) throw NeedsOrder();
     });
     take_step(core, [&] { view.commit(); });
     take_step(core, [&] {

@@ -46,8 +46,8 @@ using LuckyAccesses = std::set<LuckyAccess>;
 
 /// What a launch leaves, apart from memory and findings.
 struct Traces {
-  Word instructions = 0;  ///< Summed over threads.
-  Word slept = 0;         ///< In nanoseconds.
+  Work work;
+  Word slept = 0;  ///< In nanoseconds.
   std::string printed;
   LuckyAccesses lucky_accesses;
   bool has_suspicion = false;

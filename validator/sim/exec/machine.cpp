@@ -90,6 +90,27 @@ void Machine::run_prologue(Warp& warp) {
   }
 }
 
+[[gnu::always_inline]] inline Mask Machine::passing_guard(Warp& warp, const Instruction& op,
+                                                          const Step& step, Mask group) {
+  if (step.guard == 0) return group;
+  if ((warp.registers.doubtful[step.guard] & group) != 0) [[unlikely]]
+    unset_.require_set(warp, op, op.guard, group, "a branch");
+  return group & (warp.registers.rows[step.guard][0] ^ step.flip);
+}
+
+[[gnu::always_inline]] inline void Machine::compute_with_doubts(Warp& warp, const Instruction& op,
+                                                                const Step& step, Mask lanes) {
+  Mask* const doubtful = warp.registers.doubtful.data();
+  const auto& [a, b, c, d] = step.operands.in;
+  const Mask affected = lanes & (doubtful[a] | doubtful[b] | doubtful[c] | doubtful[d]);
+  doubtful[step.operands.out] &= ~lanes | affected;
+  if (affected != 0) [[unlikely]]
+    unset_.spread(warp, op, affected);
+  if (step.form == nullptr ||
+      !step.form(step.operands, warp.registers.rows.data(), lanes | step.spare_lanes)) [[unlikely]]
+    compute(warp, op, lanes);
+}
+
 /// Runs lanes that are at one instruction, and in no path, until they reach `rejoin` or part.
 /// Returns the lanes that went backwards.
 Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t rejoin) {
@@ -97,8 +118,7 @@ Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t 
   const Instruction* const code = program().code.data();
   const Step* const steps = program().steps.data();
   Row* const rows = warp.registers.rows.data();
-  Mask* const doubtful = warp.registers.doubtful.data();
-  Word cost = 0;  // For each thread, since instructions_ was last brought up to date.
+  Word cost = 0;  // For each thread, and not yet charged.
   do {
     const Step& step = steps[pc++];
     cost += step.cost;
@@ -108,25 +128,13 @@ Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t 
       continue;
     }
     const Instruction& op = code[pc - 1];
-    Mask lanes = group;
-    if (step.guard != 0) {
-      if ((doubtful[step.guard] & group) != 0) [[unlikely]]
-        unset_.require_set(warp, op, op.guard, group, "a branch");
-      lanes &= rows[step.guard][0] ^ step.flip;
-      if (lanes == 0) continue;
-    }
+    const Mask lanes = passing_guard(warp, op, step, group);
+    if (lanes == 0) continue;
     if (step.course == Course::kComputes) [[likely]] {
-      const auto& [a, b, c, d] = step.operands.in;
-      const Mask affected = lanes & (doubtful[a] | doubtful[b] | doubtful[c] | doubtful[d]);
-      doubtful[step.operands.out] &= ~lanes | affected;
-      if (affected != 0) [[unlikely]]
-        unset_.spread(warp, op, affected);
-      if (step.form == nullptr || !step.form(step.operands, rows, lanes | step.spare_lanes))
-          [[unlikely]]
-        compute(warp, op, lanes);
+      compute_with_doubts(warp, op, step, lanes);
       continue;
     }
-    instructions_ += std::exchange(cost, 0) * threads;
+    charge(std::exchange(cost, 0), threads);
     if (step.course == Course::kPasses) continue;
     if (step.course == Course::kBranches) {
       const bool goes_back = step.target < pc;
@@ -139,6 +147,7 @@ Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t 
       warp.paths.add(lanes, step.target);
       return goes_back ? lanes : 0;
     }
+    effort_ += step.surcharge * threads;
     unset_.executing(warp, op, lanes);
     if (step.course == Course::kSteers) {
       warp.paths.add(group, pc);
@@ -149,7 +158,7 @@ Mask Machine::run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t 
     op.execute(*this, warp, op, lanes);
     if (warp.waiting != waiting) break;
   } while (pc != rejoin);
-  instructions_ += cost * threads;
+  charge(cost, threads);
   warp.paths.add(group, pc);
   return 0;
 }

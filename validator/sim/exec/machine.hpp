@@ -41,6 +41,7 @@ class Machine {
 
   /// The instructions executed so far, summed over threads.
   Word instructions() const { return instructions_; }
+  Work work() const { return {instructions_, effort_}; }
   Word slept() const { return slept_; }
   /// These counts tell a scheduler whether anything is waiting, and whether that can end.
   Word changes() const { return changes_; }
@@ -55,6 +56,14 @@ class Machine {
     last_sleep_ = instructions_;
     ++sleeps_;
     slept_ += nanoseconds;
+  }
+  Word clock_reads() const { return clock_reads_; }
+  /// Time is the count of instructions and of nanoseconds slept, so that a run is the same on every
+  /// host.
+  Word read_clock() {
+    need_order();
+    ++clock_reads_;
+    return launch_.clock + instructions_ + slept_;
   }
   std::string& printed() { return printed_; }
 
@@ -175,6 +184,13 @@ class Machine {
 
   Mask run_group(Warp& warp, Mask group, std::uint32_t pc, std::uint32_t rejoin);
   bool turn_is_over() const { return instructions_ > turn_instructions_ || polls_ >= turn_polls_; }
+  void charge(Word cost, Word threads) {
+    constexpr Word kFewestThreadsCharged = 16;
+    instructions_ += cost * threads;
+    effort_ += cost * std::max(threads, kFewestThreadsCharged);
+  }
+  inline Mask passing_guard(Warp& warp, const Instruction& op, const Step& step, Mask group);
+  inline void compute_with_doubts(Warp& warp, const Instruction& op, const Step& step, Mask lanes);
   void compute(Warp& warp, const Instruction& op, Mask lanes);
   void meet(Warp& warp, const Gathering& met);
   void settle_gatherings(Warp& warp);
@@ -198,6 +214,7 @@ class Machine {
   FindingLog* log_;
   const RacedLoads* followed_;
   Word instructions_ = 0;
+  Word effort_ = 0;
   Word turn_instructions_ = 0;
   Word turn_polls_ = 0;
   Word changes_ = 0;
@@ -206,6 +223,7 @@ class Machine {
   Word last_sleep_ = 0;
   Word sleeps_ = 0;
   Word slept_ = 0;
+  Word clock_reads_ = 0;
   std::vector<Recent> recent_;  ///< Two for each instruction that has a window.
   std::vector<Extent> shared_extents_;
   View view_;

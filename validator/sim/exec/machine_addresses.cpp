@@ -230,6 +230,7 @@ void Machine::resize_stacks(Warp& warp, Mask lanes, const Instruction& op, Word 
   const std::uint32_t before = stacks.sizes[first_lane(lanes)];
   for (const unsigned lane : Lanes{size > before ? lanes : 0})
     UnsetChecker::undefine(stacks.area, {(lane * stacks.stride) + before, size - before});
+  if (size > before) effort_ += (size - before) / 16 * lane_count(lanes);
   unit_.fill(low_half(size), lanes, stacks.sizes);
 }
 

@@ -14,7 +14,7 @@ namespace {
 
 constexpr Word kRoundsBetweenLooks = 64;
 constexpr Word kMostFruitlessSleeps = 10'000'000;
-constexpr Word kInstructionsBetweenCounts = Word{1} << 20U;
+constexpr Word kEffortBetweenCounts = Word{1} << 20U;
 
 /// Runs one cluster at a time, and starts more only while the running ones seem to be waiting.
 class Scheduler {
@@ -50,9 +50,10 @@ class Scheduler {
       // Clusters that change memory may just be busy with atomics, so only one more is started.
       // Otherwise their number is doubled. In a trial, no cluster can be waiting for another.
       if ((!machine_.is_trial() && admit(changed ? 1 : resident_.size())) || changed) continue;
-      if (of_all_.repeats(resident_warps())) report_deadlock("deadlock", resident_warps());
+      if (of_all_.repeats(resident_warps(), machine_.clock_reads()))
+        report_deadlock("deadlock", resident_warps());
     }
-    grid_.count(machine_.instructions() - counted_);
+    grid_.count(machine_.work() - counted_);
   }
 
  private:
@@ -66,21 +67,20 @@ class Scheduler {
   }
 
   void check_budget() {
-    const Word done = machine_.instructions();
-    if (done - counted_ > kInstructionsBetweenCounts) {
+    const Work done = machine_.work();
+    if (done.effort - counted_.effort > kEffortBetweenCounts) {
       of_other_cores_ = grid_.count(done - counted_) - done;
       counted_ = done;
       if (grid_.is_stopped()) throw NeedsOrder();
     }
-    const auto [limit, spent] = launch_.budget;
-    if (spent + of_other_cores_ + done <= limit) return;
+    if (!launch_.budget.is_exceeded_by(of_other_cores_ + done)) return;
     // Such a wait must not end as a skip when the budget is small.
-    if (machine_.last_sleep() > last_change_ && done - machine_.last_sleep() < limit / 10 &&
-        done - last_change_ > limit / 10 * 9)
-      report_deadlock("threads slept, and nothing changed memory, for nine tenths of --cpu-budget" +
-                          residency(),
+    const Word tenth = (launch_.budget.spent + done).instructions / 10;
+    if (machine_.last_sleep() > last_change_ && done.instructions - machine_.last_sleep() < tenth &&
+        done.instructions - last_change_ > 9 * tenth)
+      report_deadlock("threads slept, and nothing changed memory, for nine tenths of --cpu-budget",
                       resident_warps());
-    throw OverBudget(over_budget(limit));
+    throw OverBudget(over_budget(launch_.budget.limit));
   }
 
   /// A warp that neither polls nor stores is waiting for nobody, so it keeps its turn.
@@ -92,7 +92,7 @@ class Scheduler {
       check_budget();
       if ((warp.alive & ~warp.waiting) == 0 || machine_.polls() + machine_.changes() != events)
         return;
-      if (of_one_.repeats({&warp}))
+      if (of_one_.repeats({&warp}, machine_.clock_reads()))
         report_deadlock("a loop never ends, and reads nothing volatile or atomic", {&warp});
     }
   }
@@ -175,8 +175,8 @@ class Scheduler {
   std::list<Cluster> spare_;
   Extent claimed_;
   Word started_ = 0;
-  Word counted_ = 0;
-  Word of_other_cores_ = 0;
+  Work counted_;
+  Work of_other_cores_;
   Word last_change_ = 0;
   Word sleeps_at_change_ = 0;
   EndlessLoopDetector of_all_;  ///< Watches all warps, since memory last changed.

@@ -23,8 +23,10 @@ class Grid {
   }
 
   /// Returns the new total.
-  Word count(Word instructions) { return instructions_ += instructions; }
-  Word instructions() const { return instructions_; }
+  Work count(const Work& more) {
+    return {instructions_ += more.instructions, effort_ += more.effort};
+  }
+  Work work() const { return {instructions_, effort_}; }
   void stop() { stopped_ = true; }
   bool is_stopped() const { return stopped_; }
 
@@ -33,6 +35,7 @@ class Grid {
   Word cores_;
   std::atomic<Word> next_ = 0;
   std::atomic<Word> instructions_ = 0;
+  std::atomic<Word> effort_ = 0;
   std::atomic<bool> stopped_ = false;
 };
 

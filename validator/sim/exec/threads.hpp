@@ -62,6 +62,7 @@ struct PendingCopy {
   Row group;
   const Instruction* op;
   Mask lanes;
+  Time issued;
   Node done = 0;  ///< Its accesses, if they have been done for an mbarrier.
 };
 

@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
 #include "sim/exec/machine.hpp"
 #include "sim/isa/lanewise.hpp"
 
@@ -30,11 +35,11 @@ void start_copy(Machine& machine, Warp& warp, const Instruction& op, Mask lanes)
   const Slot from = op.addresses[1].base;
   warp.copies.pending.push_back({registers[op.addresses[0].base], registers[from],
                                  registers.rows[from.high_row()], read, warp.copies.committed, &op,
-                                 lanes});
+                                 lanes, machine.ordering().begin_operation()});
 }
 
-void finish_copy(Machine& machine, Warp& warp, const PendingCopy& copy, Mask lanes,
-                 const Agent* agent) {
+void move_pending_bytes(Machine& machine, Warp& warp, const PendingCopy& copy, Mask lanes,
+                        const Agent* agent) {
   const Instruction& op = *copy.op;
   const std::uint32_t size = op.mode.variant;
   while (lanes != 0) {
@@ -47,12 +52,62 @@ void finish_copy(Machine& machine, Warp& warp, const PendingCopy& copy, Mask lan
     for (const unsigned lane : Lanes{read == 0 || read == size ? 0 : alike})
       machine.check_range(warp, op, lane, from, read, size, Use::kRead);
     const unsigned piece = 1U << std::countr_zero(read | size);
+    for (Addresses next = from; next.offset != from.offset + read; next.offset += piece) {
+      machine.for_each_part(warp, op, alike, next, piece, Use::kRead, [&](const Part& part) {
+        machine.races().require_unwritten(
+            {warp, op, part, {}}, copy.issued,
+            " with cp.async, and the write comes before that copy's wait");
+      });
+    }
     machine.copy(warp, op, alike, to, from, read, piece, agent);
     to.offset += read;
     const Moved zeros{{&kZeroSlot, 1}, Type{static_cast<std::uint8_t>(8 * std::min(piece, 8U))}};
     for (Word done = read; done < size; done += zeros.bytes(), to.offset += zeros.bytes())
       machine.store(warp, op, alike, to, zeros, agent);
   }
+}
+
+/// The bytes of a destination that are no longer in flight, and what they hold.
+std::vector<std::pair<const char*, char>> overwritten_bytes(const Part& part) {
+  std::vector<std::pair<const char*, char>> found;
+  const Area& area = *part.area;
+  for (const unsigned lane : Lanes{part.lanes}) {
+    for (std::uint32_t word = part.offsets[lane]; word < part.offsets[lane] + part.size;
+         word += 4) {
+      std::uint32_t unset = 0;
+      std::memcpy(&unset, area.unset + word, sizeof unset);
+      for (std::uint32_t byte = word; unset != ~0U && byte < word + 4; ++byte) {
+        if (area.unset[byte] == 0) found.emplace_back(area.bytes + byte, area.bytes[byte]);
+      }
+    }
+  }
+  return found;
+}
+
+/// The copy could have happened at any time since it was issued. So it races with any write since
+/// then to its source, or of another value to its destination, even by its own thread.
+void finish_copy(Machine& machine, Warp& warp, const PendingCopy& copy, Mask lanes,
+                 const Agent* agent) {
+  const Instruction& op = *copy.op;
+  const Addresses to(copy.to, copy.to, op.addresses[0].offset, op.addresses[0].space);
+  machine.for_each_part(warp, op, lanes, to, op.mode.variant, Use::kWrite, [&](const Part& part) {
+    const auto overwritten = overwritten_bytes(part);
+    move_pending_bytes(machine, warp, copy, part.lanes, agent);
+    const auto changed = std::ranges::find_if(
+        overwritten, [](const auto& byte) { return *byte.first != byte.second; });
+    if (changed == overwritten.end()) return;
+    machine.note(Verdict::kRace, op, op, [&] {
+      const Spot spot = machine.spot_of(*part.area, changed->first - part.area->bytes);
+      unsigned lane = 0;
+      while (!has_lane(part.lanes, lane) ||
+             !Extent{part.offsets[lane], part.size}.holds(changed->first - part.area->bytes, 1))
+        ++lane;
+      return fmt::format(
+          "a race on byte {} of {}: {} copies to it with cp.async, and it is written again before "
+          "that copy is waited for",
+          spot.offset, *spot.label, machine.describe(warp.first_thread + lane, op));
+    });
+  });
 }
 
 void commit_lanes(Row& committed, Mask lanes) {

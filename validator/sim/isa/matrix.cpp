@@ -151,6 +151,7 @@ void decode_product(Decoder& decoder) {
     decoder.refuse();
   // Each multiplication costs as an instruction does.
   op.step.cost = 1U * op.shape[0] * op.shape[1] * op.shape[2] / kLanes;
+  if (!has_tensor_form(op)) op.step.surcharge = 20 * op.step.cost;
   decoder.emit(op, 0);
 }
 

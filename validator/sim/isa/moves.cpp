@@ -19,12 +19,9 @@ Word unpacked(const Mode& m, Inputs x) {
   return (x.a >> (m.from.count * m.variant)) & low_bits(m.variant);
 }
 
-/// Time is the count of instructions and of nanoseconds slept, so that a run is the same on every
-/// host. `variant` is the first bit that is read.
+/// `variant` is the first bit that is read.
 void read_clock(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
-  machine.need_order();
-  const Word now = machine.launch().clock + machine.instructions() + machine.slept();
-  warp.registers.fill(machine.unit(), op.out[0], now >> op.mode.variant, lanes);
+  warp.registers.fill(machine.unit(), op.out[0], machine.read_clock() >> op.mode.variant, lanes);
 }
 
 void emit_packing(Decoder& decoder, Slot result, std::vector<Slot> parts, std::uint8_t bits) {

@@ -119,7 +119,9 @@ void decode_system_call(Decoder& decoder, const std::string& name,
   const SystemCall& call = found->second;
   if (name == "malloc" || name == "free") decoder.names().linker().note_use_of_heap();
   if (arguments.size() < call.arguments) decoder.refuse();
-  Instruction op{.execute = call.execute, .out = {decoder.temporary(call.result_bits)}};
+  Instruction op{.step = {.surcharge = 1000},
+                 .execute = call.execute,
+                 .out = {decoder.temporary(call.result_bits)}};
   for (const Passed& argument : std::span(arguments).first(call.arguments)) {
     op.controls.push_back(argument.variable ? decoder.temporary() : argument.values[0]);
     if (argument.variable) emit_load(decoder, *argument.variable, op.controls.back());

@@ -28,7 +28,14 @@ struct Spot {
 
 /// The read that first brought a doubtful value into a register.
 struct Origin {
-  enum class Kind : std::uint8_t { kRegister, kAbsentLane, kGlobalMemory, kOtherMemory, kRace };
+  enum class Kind : std::uint8_t {
+    kRegister,
+    kAbsentLane,
+    kGlobalMemory,
+    kOtherMemory,
+    kPendingCopy,
+    kRace
+  };
 
   Kind kind = Kind::kRegister;
   const Instruction* op = nullptr;
