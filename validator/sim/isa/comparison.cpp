@@ -24,12 +24,11 @@ Word as_values(const Mode& /*mode*/, Inputs x) {
   return (x.a * x.c) | (x.b * x.c) << 16U;
 }
 
-Slot compare(Decoder& decoder, Slot result, unsigned element) {
-  const Type type = decoder.types().back();
+Slot compare(Decoder& decoder, Type type, unsigned element) {
   decoder.mode().type = type;
   decoder.mode().variant = relations_asked(decoder);
   return decoder.compute(
-      lanewise<holds>, result,
+      lanewise<holds>, decoder.temporary(1),
       {decoder.input(1, type), decoder.input(2, type), decoder.literal(element)});
 }
 
@@ -49,9 +48,9 @@ void decode_set_predicate(Decoder& decoder) {
     return decoder.simple(lanewise<holds>, {decoder.type(), decoder.type()});
   }
   if (results.size() > 2) decoder.refuse();
-  const Slot first = compare(decoder, decoder.temporary(1), 0);
+  const Slot first = compare(decoder, decoder.type(), 0);
   const Slot second = decoder.type().count == 2
-                          ? compare(decoder, decoder.temporary(1), 1)
+                          ? compare(decoder, decoder.type(), 1)
                           : decoder.compute(lanewise<inverted>, decoder.temporary(1), {first});
   const std::array truths{combined(decoder, first), combined(decoder, second)};
   decoder.hold_guard();
@@ -63,7 +62,7 @@ void decode_set(Decoder& decoder) {
   const auto types = decoder.types(2);
   std::vector<Slot> inputs{kZeroSlot, kZeroSlot};
   for (unsigned element = 0; element < types[1].count; ++element)
-    inputs[element] = combined(decoder, compare(decoder, decoder.temporary(1), element));
+    inputs[element] = combined(decoder, compare(decoder, types[1], element));
   const Word truth =
       types[0].is_float() ? float_bits(types[0].format, 1.0) : low_bits(32 / types[1].count);
   inputs.push_back(decoder.literal(truth));
