@@ -85,25 +85,25 @@ BOOST_AUTO_TEST_CASE(independent_blocks_leave_the_same_memory) {
            // Only a late block turns out to write the input.
            "ld.u32 r0, [xi]; st.u32 [yi], r0; setp.eq.u32 p0, b, 20; @p0 st.u32 [xi], 0;",
            "setp.ne.u32 p0, i, 1500; @p0 st.u32 [yi], i;",
-           "mov.u32 r1, tile; mad.lo.u32 r0, t, 4, r1; st.shared.u32 [r0], i; bar.sync 0; sub.u32 "
-           "r0, 95, t;"
-           "mad.lo.u32 r0, r0, 4, r1; ld.shared.u32 r0, [r0]; shfl.sync.bfly.b32 r0, r0, 5, 31, "
-           "-1; st.u32 [yi], r0;",
+           R"(mov.u32 r1, tile; mad.lo.u32 r0, t, 4, r1; st.shared.u32 [r0], i; bar.sync 0;
+              sub.u32 r0, 95, t; mad.lo.u32 r0, r0, 4, r1; ld.shared.u32 r0, [r0];
+              shfl.sync.bfly.b32 r0, r0, 5, 31, -1; st.u32 [yi], r0;)",
            "mov.u32 r0, %smid; st.u32 [yi], r0;",
        })
     check_same_everywhere({body});
 }
 
 BOOST_AUTO_TEST_CASE(blocks_that_meet_run_in_their_order) {
-  for (
-      const char* body : {
-          "atom.add.u32 r0, [x], 1; st.u32 [yi], r0;",
-          "cvt.rn.f32.u32 f0, i; rcp.rn.f32 f0, f0; setp.ne.u32 p0, i, 0; @p0 red.add.f32 [x], f0;",
-          "st.u32 [y], 7;",
-          "mov.u32 r0, %clock; st.u32 [yi], r0;",
-          "setp.ne.u32 p0, t, 0; @p0 ret; again: ld.acquire.gpu.u32 r0, [x]; add.u32 r1, r0, b;"
-          "setp.ne.u32 p0, r1, 23; @p0 bra again; st.u32 [yi], r0; red.release.gpu.add.u32 [x], 1;",
-      })
+  for (const char* body : {
+           "atom.add.u32 r0, [x], 1; st.u32 [yi], r0;",
+           R"(cvt.rn.f32.u32 f0, i; rcp.rn.f32 f0, f0; setp.ne.u32 p0, i, 0;
+              @p0 red.add.f32 [x], f0;)",
+           "st.u32 [y], 7;",
+           "mov.u32 r0, %clock; st.u32 [yi], r0;",
+           R"(setp.ne.u32 p0, t, 0; @p0 ret; again: ld.acquire.gpu.u32 r0, [x]; add.u32 r1, r0, b;
+             setp.ne.u32 p0, r1, 23; @p0 bra again;
+             st.u32 [yi], r0; red.release.gpu.add.u32 [x], 1;)",
+       })
     check_same_everywhere({body});
 }
 
@@ -138,7 +138,7 @@ BOOST_AUTO_TEST_CASE(matrix_products_round_alike_in_vectors_and_one_by_one) {
       "mad.wide.u32 d0, i, 32, x; ld.v4.u32 {r0, r1, r2, r3}, [d0]; ld.v4.u32 {r4, r5, r6, r7}, "
       "[d0+16];";
   const std::string in_f32 = " {f0, f1, f2, f3}, {r0, r1, r2, r3}, {r4, r5}, {r6, r7, 0, r6};";
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases each time
   for (const auto& [product, fraction_bits] : std::vector<std::pair<std::string, int>>{
            {"m16n8k16.row.col.f32.f16.f16.f32" + in_f32, 10},
            {"m16n8k16.row.col.f32.bf16.bf16.f32" + in_f32, 7},

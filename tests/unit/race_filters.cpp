@@ -99,7 +99,7 @@ BOOST_AUTO_TEST_CASE(a_race_is_found_exactly_when_two_accesses_conflict) {
   const LaunchShape alone{{2, 1, 1}, {kThreadsOfTest, 1, 1}};
   // The filter for shared memory is closed in a cluster.
   const LaunchShape in_cluster{{2, 1, 1}, {kThreadsOfTest, 1, 1}, Dimensions{2, 1, 1}};
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): the same cases each time
   int racy = 0;
   constexpr int kPrograms = 400;
   for (int program = 0; program < kPrograms; ++program) {

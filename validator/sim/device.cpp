@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "sim/checkers/unset.hpp"
 #include "sim/exec/special_registers.hpp"

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "sim/decode/basic_blocks.hpp"
 #include "sim/decode/optimise.hpp"

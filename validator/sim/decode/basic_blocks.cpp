@@ -1,6 +1,7 @@
 #include "sim/decode/basic_blocks.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptxgate::sim {
 namespace {
