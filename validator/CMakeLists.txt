@@ -55,6 +55,8 @@ if(PTXGATE_SANITIZE)
   # Unoptimized, the interpreter would add more time to the tests than it took from the build.
   target_compile_options(ptxgate_sim PRIVATE -O1)
 endif()
+ptxgate_folder(pose USES image)
+add_subdirectory(runtime)
 ptxgate_folder(result USES image timing)
 ptxgate_folder(suite USES result)
 ptxgate_folder(toolkit USES suite)

@@ -1,0 +1,49 @@
+#include "pose/record.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <fstream>
+
+#include "support/descriptor.hpp"
+#include "support/json.hpp"
+
+namespace ptxgate::inline support {
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line)
+}  // namespace ptxgate::inline support
+
+namespace ptxgate::pose {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSettings, gpu, devices, jobs, ptxas, capture, capture_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, file, address)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostSite, action, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, kind, message, verdict, kernel, lines, sites, kernels,
+                                   sources, number, process)
+
+void write_settings(const fs::path& folder, const RunSettings& settings) {
+  write_file(folder / "settings.json", Json(settings).dump());
+}
+
+RunSettings read_settings(const fs::path& folder) {
+  return Json::parse(read_file(folder / "settings.json")).get<RunSettings>();
+}
+
+void append_entry(const fs::path& folder, const Entry& entry) {
+  const std::string line = Json(entry).dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  const fs::path path = folder / "record.jsonl";
+  // It is opened each time, because a program may close descriptors that it does not know.
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
+  if (write(file.get(), line.data(), line.size()) != static_cast<ssize_t>(line.size()))
+    throw EnvironmentError("cannot write " + path.string());
+}
+
+std::vector<Entry> read_entries(const fs::path& folder, std::uint64_t& offset) {
+  std::ifstream file(folder / "record.jsonl");
+  file.seekg(static_cast<std::streamoff>(offset));
+  std::vector<Entry> entries;
+  for (std::string line; std::getline(file, line) && !file.eof(); offset += line.size() + 1)
+    entries.push_back(Json::parse(line).get<Entry>());
+  return entries;
+}
+
+}  // namespace ptxgate::pose

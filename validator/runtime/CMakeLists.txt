@@ -1,0 +1,10 @@
+# One library holds the state and the calls of all the CUDA libraries that ptxgate stands in for.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp calls/*.cpp blas/*.cpp)
+add_library(ptxgate_runtime SHARED ${sources})
+set(headers ${CMAKE_CURRENT_BINARY_DIR}/include)
+file(MAKE_DIRECTORY ${headers})
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${headers}/runtime SYMBOLIC)
+target_include_directories(ptxgate_runtime PRIVATE ${headers})
+target_link_libraries(ptxgate_runtime PRIVATE ptxgate_pose ptxgate_sim)
+target_precompile_headers(ptxgate_runtime REUSE_FROM ptxgate_support)
+set_target_properties(ptxgate_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxgate)
