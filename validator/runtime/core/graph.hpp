@@ -1,0 +1,111 @@
+#pragma once
+
+#include <array>
+
+#include "runtime/core/work.hpp"
+
+namespace ptxgate::runtime {
+
+struct Event;
+struct Graph;
+struct GraphAllocation;
+struct UserObject;
+
+/// It has the layout of cudaGraphEdgeData.
+struct EdgeData {
+  static constexpr std::uint8_t kProgrammatic = 1;  ///< As a type, and as a kernel's port.
+  static constexpr std::uint8_t kLaunchCompletionPort = 2;
+
+  std::uint8_t from_port = 0;
+  std::uint8_t to_port = 0;
+  std::uint8_t type = 0;
+  std::array<std::uint8_t, 5> reserved{};
+
+  bool operator==(const EdgeData&) const = default;
+};
+
+struct Dependency {
+  Handle node = 0;
+  EdgeData data;
+};
+
+/// The value of a launch attribute, which streams and kernel nodes have too.
+using AttributeValue = std::array<std::uint32_t, 16>;
+constexpr int kPriorityAttribute = 8;
+
+struct EmptyNode {};
+
+struct KernelNode {
+  Launch launch;
+  std::map<int, AttributeValue> attributes;  ///< Those that were set, and are not in its shape.
+  std::vector<void*> argument_pointers;      ///< What the program was last given.
+};
+
+struct CopyNode {
+  Copy copy;
+  std::string parameters;  ///< The runtime's structure, if that is how the copy was given.
+};
+
+struct HostNode {
+  void (*function)(void*) = nullptr;
+  void* data = nullptr;
+};
+
+struct ChildNode {
+  std::shared_ptr<Graph> graph;
+};
+
+struct RecordNode {
+  std::shared_ptr<Event> event;
+};
+
+struct WaitNode {
+  std::shared_ptr<Event> event;
+};
+
+struct AllocationNode {
+  std::shared_ptr<GraphAllocation> allocation;
+};
+
+struct FreeNode {
+  std::shared_ptr<GraphAllocation> allocation;
+};
+
+/// The order is that of cudaGraphNodeType. A Task is what a library call left in a capture.
+using NodeContent = std::variant<KernelNode, CopyNode, Fill, HostNode, ChildNode, EmptyNode,
+                                 WaitNode, RecordNode, AllocationNode, FreeNode, Task>;
+
+struct Node {
+  NodeContent content;
+  std::vector<Dependency> dependencies;
+  Handle handle = 0;
+  Handle original = 0;  ///< The node that it is a clone of.
+  Graph* graph = nullptr;
+  Context* context = nullptr;
+  Site site;  ///< Where it was added or captured.
+};
+
+struct Graph {
+  Handle handle = 0;
+  std::vector<std::shared_ptr<Node>> nodes;  ///< In the order in which they were added.
+  /// Once for each reference that it holds.
+  std::vector<std::shared_ptr<UserObject>> user_objects;
+  bool is_child = false;
+  bool is_clone = false;
+  std::weak_ptr<void> instance;  ///< The last executable graph that was made of it.
+};
+
+std::shared_ptr<Graph> create_graph();
+void destroy_graph(Graph& graph);
+
+/// These fail with kInvalidValue.
+std::shared_ptr<Graph> find_graph(Handle handle);
+std::shared_ptr<Node> find_node(Handle handle);
+std::shared_ptr<Node> find_node(const Graph& graph, Handle handle);
+
+/// The node belongs to the current context. The caller has checked the dependencies.
+Node& add_node(Graph& graph, NodeContent content, std::vector<Dependency> dependencies);
+/// Ends its handle, and those of the graph that it embeds.
+void retire_node(Node& node);
+
+}  // namespace ptxgate::runtime
