@@ -88,3 +88,4 @@ target_sources(ptxgate_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/html_assets.cp
 add_library(ptxgate_library ALIAS ptxgate_cli)
 add_executable(ptxgate cli/main.cpp)
 target_link_libraries(ptxgate PRIVATE ptxgate_library)
+add_dependencies(ptxgate ptxgate_libraries)

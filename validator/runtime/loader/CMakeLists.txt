@@ -1,0 +1,45 @@
+# These are loaded before any sanitizer's runtime is ready, and must not need the C++ library.
+add_compile_options(-fno-sanitize=all -fno-exceptions)
+add_link_options(-fno-sanitize=all)
+
+add_library(ptxgate_loader MODULE audit.cpp)
+target_link_libraries(ptxgate_loader PRIVATE ${CMAKE_DL_LIBS})
+set(libraries ptxgate_runtime ptxgate_loader)
+
+# Turns names/LIBRARY.txt into LIBRARY_names.inc, a list of PTXGATE_NAME(name, version).
+foreach(library cuda cudart cublas)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS names/${library}.txt)
+  file(STRINGS names/${library}.txt lines REGEX "^[^#]")
+  string(REGEX REPLACE "([A-Za-z0-9_]+)=?([0-9]*)[ ;]*" "PTXGATE_NAME(\\1, \\2)\n" names "${lines}")
+  string(REPLACE ", )" ", 0)" names "${names}")
+  file(CONFIGURE OUTPUT ${generated}/${library}_names.inc CONTENT "${names}")
+endforeach()
+
+# A shim has NVIDIA's soname but not its file name, so that only the loader leads to it.
+function(ptxgate_shim library major)
+  set(shim ptxgate_${library}_${major})
+  set(soname lib${library}.so.${major})
+  add_library(${shim} MODULE shim.cpp)
+  target_compile_definitions(${shim} PRIVATE PTXGATE_MAJOR=${major} PTXGATE_NAMES="${library}_names.inc")
+  target_compile_options(${shim} PRIVATE -O0)
+  target_include_directories(${shim} SYSTEM PRIVATE ${generated})
+  target_link_libraries(${shim} PRIVATE ptxgate_runtime)
+  # The driver's symbols have no version.
+  set(version ${soname})
+  if(library STREQUAL cuda)
+    set(version "")
+  endif()
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/${shim}.map)
+  file(CONFIGURE OUTPUT ${script} CONTENT "${version} { global: cu*; __cuda*; local: *; };\n")
+  target_link_options(${shim} PRIVATE LINKER:-soname,${soname} LINKER:--version-script=${script})
+  set_target_properties(${shim} PROPERTIES SKIP_BUILD_RPATH ON LINK_DEPENDS_NO_SHARED ON)
+  set(libraries ${libraries} ${shim} PARENT_SCOPE)
+endfunction()
+
+ptxgate_shim(cuda 1)
+foreach(major 12 13)
+  ptxgate_shim(cudart ${major})
+  ptxgate_shim(cublas ${major})
+endforeach()
+add_custom_target(ptxgate_libraries)
+add_dependencies(ptxgate_libraries ${libraries})
