@@ -1,5 +1,7 @@
 #include "result/app_record.hpp"
 
+#include <algorithm>
+
 #include "support/json.hpp"
 
 namespace ptxgate::inline result {
@@ -10,6 +12,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AppFile, path, containers, force
                                                 served, unserved)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(AppRecord, name, baseline, fastest, targets,
                                                 findings, totals, files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ProgramKernel, name, state, code, failed)
 
 namespace {
 
@@ -19,10 +22,15 @@ struct StoredSummary : AppSummary {};
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoredRun, real_seconds, user_seconds,
                                                 system_seconds, peak_bytes, build, libraries,
                                                 command, ending, agreement, compiled, cache_bytes,
-                                                loaded)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoredSummary, applications, cache_limit_bytes)
+                                                loaded, kernels, compared_with)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoredSummary, applications, cache_limit_bytes,
+                                                remarks)
 
 }  // namespace
+
+bool AppRun::ran_a_kernel() const {
+  return std::ranges::count(kernels, ProgramKernel::State::kRan, &ProgramKernel::state) > 0;
+}
 
 std::string combination_name(const std::string& variant, const std::string& jit) {
   return variant == kOnlyVariant ? jit : variant + "/" + jit;
@@ -30,6 +38,9 @@ std::string combination_name(const std::string& variant, const std::string& jit)
 
 void to_json(Json& stored, const AppRun& run) {
   stored = StoredRun{run};
+  for (const char* part : {"kernels", "compared_with"}) {
+    if (stored[part] == "" || stored[part].empty()) stored.erase(part);
+  }
 }
 
 void from_json(const Json& stored, AppRun& run) {
@@ -38,6 +49,7 @@ void from_json(const Json& stored, AppRun& run) {
 
 void to_json(Json& stored, const AppSummary& summary) {
   stored = StoredSummary{summary};
+  if (summary.remarks.empty()) stored.erase("remarks");
 }
 
 void from_json(const Json& stored, AppSummary& summary) {

@@ -20,6 +20,20 @@ struct AppUsage {
   std::uint64_t peak_bytes = 0;  ///< Resident on the host, in the largest process.
 };
 
+/// One of a program's kernels, in a run as a named GPU.
+struct ProgramKernel {
+  enum class State { kNeverLaunched, kLaunched, kRan };
+
+  std::string name;
+  State state = State::kNeverLaunched;  ///< `kRan` if a launch ran to its end.
+  std::string code;                     ///< Which of its images ran.
+  bool failed = false;                  ///< The run's failure is held against it.
+};
+
+constexpr auto names_of(ProgramKernel::State) {
+  return std::array{"never-launched", "launched", "ran"};
+}
+
 /// What a cell adds once its program has run.
 struct AppRun : AppUsage {
   std::string build;           ///< Empty if the application has only a `program`.
@@ -30,6 +44,10 @@ struct AppRun : AppUsage {
   std::uint64_t compiled = 0;  ///< Entries that the run added to its JIT cache.
   std::uint64_t cache_bytes = 0;
   Strings loaded;  ///< The programs and libraries that have device code or come from the set.
+  std::vector<ProgramKernel> kernels;  ///< Known only in a run as a named GPU.
+  std::string compared_with;           ///< The GPU as which the output was taken to be right.
+
+  bool ran_a_kernel() const;
 };
 
 /// A combination (a build, a library set and a JIT mode), summed over all inputs.
@@ -64,6 +82,7 @@ struct AppRecord {
 struct AppSummary {
   std::vector<AppRecord> applications;
   std::uint64_t cache_limit_bytes = 0;  ///< The driver's.
+  Strings remarks;                      ///< What the runs as named GPUs assumed or did not test.
 };
 
 /// The variant of an application that names neither builds nor library sets.
@@ -72,8 +91,9 @@ constexpr const char* kOnlyVariant = "program";
 /// "fast/cuda-13/forced", or just "forced" for kOnlyVariant.
 std::string combination_name(const std::string& variant, const std::string& jit);
 
+/// For a run as a named GPU, "fast/as/RTX 5090".
 inline std::string combination_name(const CellKey& key) {
-  return combination_name(key.build, key.jit_name());
+  return combination_name(key.build, key.is_posed() ? "as/" + key.gpu : key.jit_name());
 }
 
 void to_json(nlohmann::json& stored, const AppRun& run);

@@ -51,7 +51,9 @@ struct CellKey {
   std::string driver;            ///< Its version.
   std::optional<int> device;     ///< The GPU's index.
   std::optional<std::uint32_t> block_size;  ///< If the manifest lists several.
+  std::string gpu;  ///< The product that a program was told it has: "RTX 5090". Else empty.
 
+  bool is_posed() const { return !gpu.empty(); }
   bool is(Subject::Kind kind) const { return subject.kind == kind; }
   bool is(Variant::Kind kind) const { return variant && variant->kind == kind; }
 

@@ -32,6 +32,7 @@ struct TargetReadiness {
   std::size_t checked = 0;  ///< The output of the code that the target would load was compared.
   std::size_t failed = 0;
   std::vector<UncheckedKernel> unchecked;
+  std::optional<std::string> gpu;  ///< The product, if the row is of a program's runs as one.
 };
 
 struct Readiness {

@@ -19,7 +19,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AuditedFile, path, containers, cubins, ptx, o
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Waiver, cells, verdict, reason, expires, place,
                                                 state, line)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(UncheckedKernel, kernel, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetReadiness, target, kernels, checked, failed, unchecked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(TargetReadiness, target, kernels, checked, failed,
+                                                unchecked, gpu)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TargetLoad, kernel, toolkit, target, applies, from_nvrtc, image,
                                    ptx)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(ToolkitRecord, version, path, nvrtc, host_compiler,

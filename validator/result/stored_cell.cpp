@@ -23,7 +23,8 @@ CellKey read_key(const Json& stored, Subject::Kind kind) {
               .toolkit = stored.value("toolkit", ""),
               .driver = stored.value("driver", ""),
               .device = stored.value("device", std::optional<int>()),
-              .block_size = stored.value("block_size", std::optional<std::uint32_t>())};
+              .block_size = stored.value("block_size", std::optional<std::uint32_t>()),
+              .gpu = stored.value("gpu", "")};
   const std::string variant = stored.value("variant", "");
   // A program's build may have any name, even that of a variant.
   if (kind != Subject::Kind::kApplication || key.evidence == Evidence::kStatic)
@@ -57,6 +58,7 @@ Json to_stored_cell(const Cell& cell) {
   stored["jit"] = key.jit;
   stored["evidence"] = key.evidence;
   stored["target"] = key.target_name();
+  stored["gpu"] = unless_empty(key.gpu);
   stored["toolkit"] = key.toolkit;
   stored["driver"] = unless_empty(key.driver);
   stored["device"] = key.device;
