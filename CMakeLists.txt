@@ -54,6 +54,8 @@ pkg_check_modules(libraries REQUIRED IMPORTED_TARGET
                   libelf liblz4 libxxhash libzstd muparser tinyxml2 tomlplusplus)
 pkg_check_modules(highway REQUIRED libhwy)
 pkg_check_modules(libarchive REQUIRED IMPORTED_TARGET libarchive)
+pkg_check_modules(libdw REQUIRED IMPORTED_TARGET libdw)
+find_package(Eigen3 3.4 CONFIG REQUIRED)
 
 # Compiles each of the given folders of a target's sources as one file. Its templates are then
 # instantiated once, which halves the build. Names private to a file must differ within such a folder.

@@ -45,8 +45,8 @@ install_packages() {
 # What the program needs, and any further packages that are given.
 install_build_packages() {
   install_packages g++ cmake ninja-build pkgconf libarchive-dev libboost-program-options-dev \
-    libelf-dev libfmt-dev libhwy-dev libiberty-dev liblz4-dev libmuparser-dev libtinyxml2-dev \
-    libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev "$@"
+    libdw-dev libeigen3-dev libelf-dev libfmt-dev libhwy-dev libiberty-dev liblz4-dev libmuparser-dev \
+    libtinyxml2-dev libtomlplusplus-dev libxxhash-dev libzstd-dev nlohmann-json3-dev zlib1g-dev "$@"
 }
 
 # What it takes to build the tests and to run the unit tests.

@@ -14,7 +14,7 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${generated}/runtime SYMBOLIC)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS core/*.cpp calls/*.cpp blas/*.cpp capture/*.cpp)
 add_library(ptxgate_runtime SHARED ${sources} loader/exports.cpp)
 target_include_directories(ptxgate_runtime PRIVATE ${generated})
-target_link_libraries(ptxgate_runtime PRIVATE ptxgate_pose ptxgate_sim)
+target_link_libraries(ptxgate_runtime PRIVATE ptxgate_pose ptxgate_sim Eigen3::Eigen)
 target_precompile_headers(ptxgate_runtime REUSE_FROM ptxgate_support)
 ptxgate_compile_by_folder(ptxgate_runtime core calls blas capture)
 
