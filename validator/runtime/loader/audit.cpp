@@ -3,11 +3,14 @@
 //
 // It is loaded into every process of a run, so it uses nothing but the C library.
 
+#include <alloca.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
 #include <link.h>
 #include <unistd.h>
 
+#include <array>
+#include <bit>
 #include <climits>
 #include <cstdio>
 #include <cstdlib>
@@ -68,7 +71,7 @@ const char* dynamic_string(const link_map& library, int tag) {
   if (found == nullptr) return "";
   // A read-only section, such as the vDSO's, is not relocated.
   if (strings < library.l_addr) strings += library.l_addr;
-  return reinterpret_cast<const char*>(strings + found->d_un.d_val);  // NOLINT(*-no-int-to-ptr)
+  return std::bit_cast<const char*>(strings + found->d_un.d_val);
 }
 
 [[noreturn]] void refuse(const char* soname, const char* file) {
@@ -77,6 +80,26 @@ const char* dynamic_string(const link_map& library, int tag) {
   if (entry != nullptr) reinterpret_cast<decltype(&ptxgate_refuse_library)>(entry)(soname, file);
   std::fprintf(stderr, "ptxgate: %s must not be loaded, and %s\n", file, dlerror());
   _exit(3);
+}
+
+using Compile = int (*)(void* program, int count, const char* const* options);
+
+/// NVRTC's own nvrtcCompileProgram. A process may have several versions of it.
+Compile compilers[4];
+
+/// A cubin holds its PTX only if it has line information, and NVRTC reads no NVCC_APPEND_FLAGS.
+template <int kSlot>
+int compile_with_lines(void* program, int count, const char* const* options) {
+  bool is_needed = count == 0 || (count > 0 && options != nullptr);
+  for (int index = 0; is_needed && index < count; ++index) {
+    is_needed = options[index] != nullptr &&
+                !matches("@(-G|--device-debug|-lineinfo|--generate-line-info)", options[index]);
+  }
+  if (!is_needed) return compilers[kSlot](program, count, options);
+  auto* const more = static_cast<const char**>(alloca((count + 1) * sizeof(char*)));
+  for (int index = 0; index < count; ++index) more[index] = options[index];
+  more[count] = "-lineinfo";
+  return compilers[kSlot](program, count + 1, more);
 }
 
 }  // namespace
@@ -111,5 +134,19 @@ unsigned la_objopen(link_map* map, Lmid_t /*lmid*/, uintptr_t* /*cookie*/) {
   const char* const soname = dynamic_string(*map, DT_SONAME);
   const bool is_shim = std::strcmp(dynamic_string(*map, DT_NEEDED), kRuntime) == 0;
   if (!is_shim && matches("libcuda?(rt)?(-+([0-9a-f])).so*", soname)) refuse(soname, map->l_name);
-  return 0;
+  return matches("libnvrtc[.-]*", soname) ? LA_FLG_BINDTO : LA_FLG_BINDFROM;
+}
+
+/// Sees each symbol that is bound to NVRTC.
+uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*ndx*/, uintptr_t* /*refcook*/,
+                       uintptr_t* /*defcook*/, unsigned* /*flags*/, const char* symname) {
+  if (std::strcmp(symname, "nvrtcCompileProgram") != 0) return symbol->st_value;
+  constexpr Compile kWrappers[] = {compile_with_lines<0>, compile_with_lines<1>,
+                                   compile_with_lines<2>, compile_with_lines<3>};
+  const auto compiler = std::bit_cast<Compile>(symbol->st_value);
+  for (std::size_t slot = 0; slot < std::size(kWrappers); ++slot) {
+    if (compilers[slot] == nullptr) compilers[slot] = compiler;
+    if (compilers[slot] == compiler) return reinterpret_cast<uintptr_t>(kWrappers[slot]);
+  }
+  return symbol->st_value;
 }
