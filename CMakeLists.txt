@@ -20,7 +20,12 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+# The build tree is laid out as an installation is, once for each configuration.
+set(build_prefix ${PROJECT_BINARY_DIR})
+if(CMAKE_CONFIGURATION_TYPES)
+  string(APPEND build_prefix /$<CONFIG>)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${build_prefix}/bin)
 
 # Without contraction, a seed gives the same input bytes on every host.
 add_compile_options(-ffp-contract=off -Wall -Wextra -Wpedantic -Wshadow -Wconversion
@@ -76,10 +81,10 @@ file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/ptxgate)
 foreach(folder kernels examples)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${PROJECT_BINARY_DIR}/share/ptxgate/${folder} SYMBOLIC)
 endforeach()
-if(CMAKE_CONFIGURATION_TYPES)
-  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-  file(CREATE_LINK ../share ${PROJECT_BINARY_DIR}/bin/share SYMBOLIC)
-endif()
+foreach(configuration IN LISTS CMAKE_CONFIGURATION_TYPES)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${configuration})
+  file(CREATE_LINK ../share ${PROJECT_BINARY_DIR}/${configuration}/share SYMBOLIC)
+endforeach()
 
 # A project that fetches ptxgate gets the program and the CMake functions, and nothing below.
 if(NOT PROJECT_IS_TOP_LEVEL)

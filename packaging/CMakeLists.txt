@@ -4,6 +4,8 @@
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME data)
 
 install(TARGETS ptxgate DESTINATION bin COMPONENT program)
+get_target_property(runtime_libraries ptxgate_libraries TARGETS)
+install(TARGETS ${runtime_libraries} DESTINATION lib/ptxgate COMPONENT program)
 
 add_library(ptxgate_module MODULE EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/validator/cli/main.cpp)
 target_link_libraries(ptxgate_module PRIVATE ptxgate_library)
@@ -17,7 +19,7 @@ add_executable(ptxgate_launcher EXCLUDE_FROM_ALL launcher.cpp)
 target_link_libraries(ptxgate_launcher PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(ptxgate_launcher PROPERTIES OUTPUT_NAME ptxgate RUNTIME_OUTPUT_DIRECTORY portable)
 install(TARGETS ptxgate_launcher DESTINATION bin COMPONENT portable EXCLUDE_FROM_ALL)
-install(TARGETS ptxgate_module DESTINATION lib/ptxgate COMPONENT portable EXCLUDE_FROM_ALL)
+install(TARGETS ptxgate_module ${runtime_libraries} DESTINATION lib/ptxgate COMPONENT portable EXCLUDE_FROM_ALL)
 install(CODE "set(static_libarchive [[${static_libarchive}]])" COMPONENT portable EXCLUDE_FROM_ALL)
 install(SCRIPT bundle-libraries.cmake COMPONENT portable EXCLUDE_FROM_ALL)
 
@@ -31,7 +33,8 @@ file(CREATE_LINK ../../ptxgate/recipes ${CMAKE_CURRENT_BINARY_DIR}/recipes SYMBO
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/recipes DESTINATION share/doc/ptxgate)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/LICENSE copyright
         DESTINATION share/doc/ptxgate)
-foreach(package libhwy-dev libiberty-dev nlohmann-json3-dev)
+foreach(package libeigen3-dev libfmt-dev libhwy-dev libiberty-dev liblz4-dev libxxhash-dev libzstd-dev
+                nlohmann-json3-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/ptxgate/compiled-in
           RENAME ${package}.txt OPTIONAL)
 endforeach()
@@ -61,6 +64,7 @@ set(CPACK_PACKAGE_DESCRIPTION "Tells whether CUDA kernels will load and give the
 GPU, toolkit and driver, and audits shipped binaries for the GPUs they serve.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib/ptxgate)
 # An audit needs no compiler. The toolkit and the driver come under too many names to list.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)
 include(CPack)

@@ -1,4 +1,4 @@
-# Copies the libraries that the installed libptxgate.so needs beside it, with their licence notices.
+# Copies the libraries that the installed program and runtime need beside them, with their licences.
 # Each gets a private name, so that a user's code that asks for libz.so.1 gets the system's.
 cmake_policy(VERSION 3.25)
 set(prefix "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
@@ -34,7 +34,8 @@ function(add_notice library)
 endfunction()
 
 # A process has one C library and one C++ runtime, and the user's compiler may need newer ones.
-file(GET_RUNTIME_DEPENDENCIES MODULES "${folder}/libptxgate.so" RESOLVED_DEPENDENCIES_VAR libraries
+set(files "${folder}/libptxgate.so" "${folder}/libptxgate_runtime.so")
+file(GET_RUNTIME_DEPENDENCIES MODULES ${files} RESOLVED_DEPENDENCIES_VAR libraries
      PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\\+\\+)\\.so")
 
 cmake_host_system_information(RESULT system QUERY DISTRIB_PRETTY_NAME)
@@ -43,7 +44,6 @@ file(WRITE "${notices}/README"
      "search paths changed. There, `apt-get source NAME=VERSION` fetches the source of each.\n"
      "A part of libarchive.a is linked into libptxgate.so.\n\n")
 add_notice("${static_libarchive}")
-set(files "${folder}/libptxgate.so")
 set(renames)
 foreach(library IN LISTS libraries)
   get_filename_component(name "${library}" NAME)

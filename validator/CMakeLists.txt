@@ -56,6 +56,9 @@ if(PTXGATE_SANITIZE)
   target_compile_options(ptxgate_sim PRIVATE -O1)
 endif()
 ptxgate_folder(pose USES image)
+# The runtime has no use for these, and must not need the libraries that they call.
+set_source_files_properties(support/setting.cpp image/archives.cpp image/walk.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_subdirectory(runtime)
 ptxgate_folder(result USES image timing)
 ptxgate_folder(suite USES result)
