@@ -4,7 +4,7 @@
 succeeds cpack --config "$root/build/CPackConfig.cmake" -G DEB -B .
 dpkg-deb --extract ./*.deb unpacked
 runs_the_built_in_gate "$PWD/unpacked/usr"
-fails test -e unpacked/usr/lib
+fails compgen -G 'unpacked/usr/lib/ptxgate/libptxgate[.-]*'
 succeeds test -s unpacked/usr/share/doc/ptxgate/copyright
 succeeds apt-get install --simulate --no-install-recommends ./*.deb
 

@@ -28,6 +28,7 @@ succeeds ctest --test-dir fetching --output-on-failure
 says '100% tests passed'
 says 'out of 2'
 succeeds fetching/_deps/ptxgate-build/bin/ptxgate run --list --filter axpy
+runs_a_program_as_a_gpu fetching/_deps/ptxgate-build/bin/ptxgate
 # The project's own build type, tests, packages and installation stay as they were.
 succeeds grep -x 'CMAKE_BUILD_TYPE:STRING=' fetching/CMakeCache.txt
 fails grep -E '^(BUILD_TESTING|CPACK_)' fetching/CMakeCache.txt

@@ -14,7 +14,7 @@ fails ./copied --version
 says 'unpack the whole tarball'
 
 runtime='lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so|ld-linux|linux-vdso'
-ldd "$unpacked/lib/ptxgate/libptxgate.so" "$unpacked/bin/ptxgate" >needed
+ldd "$unpacked"/lib/ptxgate/libptxgate{,_runtime,_loader}.so "$unpacked/bin/ptxgate" >needed
 fails grep -vE "$runtime|$unpacked/" needed
 ls "$unpacked/lib/ptxgate" >bundled
 fails grep -E 'ptxgate-(c|m|gcc_s|stdc\+\+|cuda|nv.*)\.so' bundled
