@@ -9,15 +9,17 @@ namespace {
 
 struct Loading : Workspace {
   static fs::path toolkit_libraries() {
-    const fs::path toolkit = resolved(find_program("nvcc").value_or("")).parent_path().parent_path();
+    const fs::path toolkit =
+        resolved(find_program("nvcc").value_or("")).parent_path().parent_path();
     return toolkit / (fs::exists(toolkit / "lib64") ? "lib64" : "lib");
   }
 
   static fs::path build(const Workspace& place, const std::string& runtime) {
     // An RPATH comes before LD_LIBRARY_PATH, and this one leads to NVIDIA's libraries.
-    place.tool("nvcc", {"-arch=compute_75", "--cudart=" + runtime, "-o", runtime,
-                        "-Xlinker=--disable-new-dtags,-z,now,-rpath," + toolkit_libraries().string(),
-                        fs::absolute("fixtures/runtime/libraries.cu")});
+    place.tool("nvcc",
+               {"-arch=compute_75", "--cudart=" + runtime, "-o", runtime,
+                "-Xlinker=--disable-new-dtags,-z,now,-rpath," + toolkit_libraries().string(),
+                fs::absolute("fixtures/runtime/libraries.cu")});
     return place.folder / runtime;
   }
 
@@ -29,7 +31,8 @@ struct Loading : Workspace {
 
   /// Another driver is first on the library path, as on a machine that has one.
   Run as_h100(const Strings& arguments, const fs::path& file = program()) const {
-    Strings words{"app", "--as", "H100", "--", "sh", "-c", R"("$@" >"$0")", folder / "printed", file};
+    Strings words{"app", "--as", "H100", "--", "sh", "-c", R"("$@" >"$0")", folder / "printed",
+                  file};
     words.insert(words.end(), arguments.begin(), arguments.end());
     return ptxgate(words);
   }
@@ -83,10 +86,12 @@ BOOST_AUTO_TEST_CASE(the_libraries_export_only_their_names) {
 
 BOOST_AUTO_TEST_CASE(the_runtime_brings_few_libraries_into_a_program) {
   const Strings words = words_of("objdump", {"-p"}, "runtime");
-  const std::set<std::string> allowed{"ld", "libc", "libm", "libgcc_s", "libelf", "libasan", "libubsan"};
+  const std::set<std::string> allowed{"ld",     "libc",    "libm",    "libgcc_s",
+                                      "libelf", "libasan", "libubsan"};
   BOOST_TEST(std::ranges::count(words, "NEEDED") > 0);
   for (std::size_t at = 1; at < words.size(); ++at) {
-    if (words[at - 1] == "NEEDED") BOOST_TEST(allowed.contains(split(words[at], ".-")[0]), words[at]);
+    if (words[at - 1] == "NEEDED")
+      BOOST_TEST(allowed.contains(split(words[at], ".-")[0]), words[at]);
   }
 }
 
@@ -94,10 +99,15 @@ BOOST_AUTO_TEST_CASE(every_route_leads_to_the_stand_ins) {
   const fs::path driver = impostor("libcuda.so.580.65.06", "libcuda.so.1");
   const fs::path runtime = impostor("libcudart.so.12.4.127", "libcudart.so.12");
   fs::create_symlink(runtime, folder / "libcudart.so");
-  const std::vector<std::pair<std::string, int>> routes{
-      {driver, 13}, {"libcuda.so", 13}, {"libcuda.so.1", 13},
-      {folder / "libcudart.so", 12}, {"libcudart-9335f6a2.so.12", 12}, {"libcudart.so.12", 12},
-      {runtime, 12}, {"libcublas.so.12", 12}, {"libcublas.so.13", 13}};
+  const std::vector<std::pair<std::string, int>> routes{{driver, 13},
+                                                        {"libcuda.so", 13},
+                                                        {"libcuda.so.1", 13},
+                                                        {folder / "libcudart.so", 12},
+                                                        {"libcudart-9335f6a2.so.12", 12},
+                                                        {"libcudart.so.12", 12},
+                                                        {runtime, 12},
+                                                        {"libcublas.so.12", 12},
+                                                        {"libcublas.so.13", 13}};
   Strings arguments{"open"};
   for (const auto& route : routes) arguments.push_back(route.first);
   const Run run = as_h100(arguments);
@@ -109,7 +119,8 @@ BOOST_AUTO_TEST_CASE(every_route_leads_to_the_stand_ins) {
 }
 
 BOOST_AUTO_TEST_CASE(a_library_that_cannot_be_replaced_never_runs) {
-  check_unjudged(as_h100({"open", impostor("libcudart.so.11.0", "libcudart.so.11.0")}), "libcudart.so.11.0");
+  check_unjudged(as_h100({"open", impostor("libcudart.so.11.0", "libcudart.so.11.0")}),
+                 "libcudart.so.11.0");
   check_unjudged(as_h100({"open", impostor("libdriver.so", "libcuda.so.1")}), "libdriver.so");
   BOOST_TEST(!fs::exists(folder / "ran"));
   // A program may look for versions that the machine does not have.
@@ -124,7 +135,8 @@ BOOST_AUTO_TEST_CASE(a_call_that_is_not_modelled_is_named) {
 
 BOOST_AUTO_TEST_CASE(a_static_runtime_is_named_with_its_cure) {
   const Run run = as_h100({}, build(*this, "static"));
-  check_unjudged(run, "the static CUDA runtime, which is linked into " + (folder / "static").string());
+  check_unjudged(run,
+                 "the static CUDA runtime, which is linked into " + (folder / "static").string());
   check_unjudged(run, "--cudart=shared");
 }
 
