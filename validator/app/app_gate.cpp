@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "app/as/posed_judge.hpp"
 #include "app/explain/findings.hpp"
 #include "app/explain/totals.hpp"
 #include "app/input_judge.hpp"
+#include "app/run/posing.hpp"
 #include "gpu/gpu_pool.hpp"
 #include "result/cell_options.hpp"
 #include "support/error.hpp"
@@ -19,11 +21,18 @@ Cell& in_results(const AppCell& planned, Results& results) {
   return results.cells.at(static_cast<std::size_t>(planned.cell - results.cells.data()));
 }
 
-/// The baseline goes first, since the others are compared with it.
-void try_input(AppContext& context, std::vector<AppCell> cells, Results& results) {
-  const AppPoint baseline = find_baseline(context.app);
+/// In each, the baseline goes first, since the others are compared with it.
+std::map<std::size_t, std::vector<AppCell>> by_input(const Application& app,
+                                                     std::vector<AppCell> cells) {
+  const AppPoint baseline = find_baseline(app);
   std::ranges::stable_partition(
       cells, [&](const AppCell& each) { return each.point.same_variant(baseline); });
+  std::map<std::size_t, std::vector<AppCell>> inputs;
+  for (const AppCell& each : cells) inputs[each.point.input].push_back(each);
+  return inputs;
+}
+
+void try_input(AppContext& context, const std::vector<AppCell>& cells, Results& results) {
   InputJudge judge(context, cells.front().point.input);
   for (auto first = cells.begin(); first != cells.end();) {
     const auto end = std::find_if(first, cells.end(), [&](const AppCell& each) {
@@ -139,10 +148,13 @@ AppGate::AppGate(const std::vector<Application>& apps, AppOptions options, Resul
     : apps_(apps), options_(std::move(options)), results_(results) {
   AppSummary summary;
   for (const auto& app : apps_) {
-    std::vector<AppCell>& own = cells_.emplace_back();
-    for (const AppPoint& point : plan_matrix(app, options_.filters)) {
-      own.push_back({point});
-      results_.cells.push_back(name_cell(app, point));
+    Plan& own = plans_.emplace_back();
+    for (const auto& points :
+         {plan_matrix(app, options_.filters), plan_poses(app, options_.filters)}) {
+      for (const AppPoint& point : points) {
+        (point.gpu ? own.posed : own.on_gpu).push_back({point});
+        results_.cells.push_back(name_cell(app, point));
+      }
     }
     if (!own.empty())
       summary.applications.push_back(
@@ -153,23 +165,28 @@ AppGate::AppGate(const std::vector<Application>& apps, AppOptions options, Resul
       !unmatched.empty())
     throw InputError(describe_unmatched(unmatched.front()));
   for (std::size_t index = 0; index < apps_.size(); ++index) {
-    if (cells_[index].empty()) continue;
+    if (plans_[index].empty()) continue;
     const Application& app = apps_[index];
     for (const Target target : std::set<Target>(app.targets.begin(), app.targets.end()))
       results_.cells.push_back(target_cell(app, target));
   }
   const Cell* next = results_.cells.data();
-  for (auto& own : cells_) {
-    for (auto& planned : own) planned.cell = next++;
+  for (auto& own : plans_) {
+    for (auto& planned : own.on_gpu) planned.cell = next++;
+    for (auto& planned : own.posed) planned.cell = next++;
   }
 }
 
 void AppGate::find_gpu() {
+  if (std::ranges::all_of(plans_, [](const Plan& plan) { return plan.on_gpu.empty(); })) return;
   // The pool's worker is gone before any program runs, which may need the GPU to itself.
   const gpu::GpuDescription found = gpu::GpuPool(0).description();
   if (!found.absent.empty()) {
     results_.environment.no_gpu = found.absent;
-    throw EnvironmentError("an application can be tested only on a GPU");
+    if (std::ranges::any_of(plans_, [](const Plan& plan) { return !plan.posed.empty(); })) return;
+    throw EnvironmentError(
+        "the JIT can be tested only on a GPU; to run the program with no GPU, name one with --as, "
+        "such as --as H100");
   }
   results_.environment.gpus = {found.record};
   gpu_ = parse_target(found.record.target);
@@ -179,33 +196,53 @@ void AppGate::find_gpu() {
   }
 }
 
-void AppGate::judge(const Application& app, const std::vector<AppCell>& cells, AppRecord& record) {
+void AppGate::judge_on_gpu(AppContext& context, const std::vector<AppCell>& cells) {
+  if (!gpu_) {
+    context.problems.push_back("the JIT modes of " + context.app.name + " need a GPU");
+    return;
+  }
+  for (const auto& [input, own] : by_input(context.app, cells)) try_input(context, own, results_);
+  refuse_empty_passes(context, cells, results_);
+  warn_of_large_cache(context, cells, jit_cache_limit(*gpu_));
+  warn_of_untested(context, cells, options_.waiver_patterns);
+}
+
+void AppGate::judge_posed(AppContext& context, const std::vector<AppCell>& cells) {
+  PosedContext posed{{.jobs = options_.jobs,
+                      .ptxas = find_ptxas(),
+                      .capture = std::exchange(options_.capture, {}),
+                      .capture_bytes = options_.capture_bytes}};
+  for (const auto& [input, own] : by_input(context.app, cells)) {
+    PosedJudge(context, posed, input).judge(own, [&](const AppCell& planned, Cell judged) {
+      in_results(planned, results_) = std::move(judged);
+    });
+  }
+  for (const auto& [text, gpus] : posed.warnings)
+    context.warnings.insert(fmt::format("{} as {}: {}", context.app.name, join(gpus, ", "), text));
+  if (!results_.app) return;
+  for (const auto& remark : posed.remarks) add_once(results_.app->remarks, remark);
+}
+
+void AppGate::judge(const Application& app, const Plan& plan, AppRecord& record) {
+  const Target gpu = gpu_ || app.poses.empty() ? gpu_.value_or(Target{}) : app.poses.front().target;
   std::set<Target> targets(app.targets.begin(), app.targets.end());
-  if (targets.empty()) targets = {gpu_, {Target::kFuture}};
+  if (targets.empty() && !plan.on_gpu.empty()) targets = {gpu, {Target::kFuture}};
   for (const Target target : targets) record.targets.push_back(target.name());
-  Progress progress("Running " + app.name, cells.size());
+  Progress progress("Running " + app.name, plan.on_gpu.size() + plan.posed.size());
   AppContext context{.app = app,
                      .executor = {app, driver_entries_},
-                     .code = {gpu_, {targets.begin(), targets.end()}, app.library_sets},
+                     .code = {gpu, {targets.begin(), targets.end()}, app.library_sets},
                      .save_failures = options_.save_failures,
                      .on_run = [&](const Cell& cell) { progress.advance(cell.name); }};
-  for (auto first = cells.begin(); first != cells.end();) {
-    const auto end = std::find_if(first, cells.end(), [&](const AppCell& each) {
-      return each.point.input != first->point.input;
-    });
-    try_input(context, {first, end}, results_);
-    first = end;
-  }
-  refuse_empty_passes(context, cells, results_);
-  warn_of_large_cache(context, cells, jit_cache_limit(gpu_));
-  warn_of_untested(context, cells, options_.waiver_patterns);
+  if (!plan.on_gpu.empty()) judge_on_gpu(context, plan.on_gpu);
+  if (!plan.posed.empty()) judge_posed(context, plan.posed);
   judge_targets(context, results_.cells);
   record.files = context.code.files();
-  Explanation explanation = explain_failures(app, cells, record);
+  Explanation explanation = explain_failures(app, plan.on_gpu, record);
   record.findings = std::move(explanation.findings);
-  for (const auto& each : cells)
+  for (const auto& each : plan.on_gpu)
     in_results(each, results_).message += explanation.remarks[each.cell];
-  add_totals(cells, record);
+  add_totals(plan.on_gpu, record);
   std::ranges::copy(context.warnings, std::back_inserter(results_.warnings));
   std::ranges::copy(context.code.warnings(), std::back_inserter(results_.warnings));
   std::ranges::copy(context.problems, std::back_inserter(results_.problems));
@@ -213,11 +250,13 @@ void AppGate::judge(const Application& app, const std::vector<AppCell>& cells, A
 
 void AppGate::judge_cells() {
   if (!results_.app) return;
-  results_.app->cache_limit_bytes = jit_cache_limit(gpu_);
-  driver_entries_ = entries_of_driver_start();
+  if (gpu_) {
+    results_.app->cache_limit_bytes = jit_cache_limit(*gpu_);
+    driver_entries_ = entries_of_driver_start();
+  }
   auto record = results_.app->applications.begin();
   for (std::size_t index = 0; index < apps_.size(); ++index) {
-    if (!cells_[index].empty()) judge(apps_[index], cells_[index], *record++);
+    if (!plans_[index].empty()) judge(apps_[index], plans_[index], *record++);
   }
 }
 

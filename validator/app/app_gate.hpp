@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/manifest/matrix.hpp"
+#include "app/app_context.hpp"
 #include "result/results.hpp"
 
 namespace ptxgate::app {
@@ -9,6 +9,9 @@ struct AppOptions {
   Strings filters;
   fs::path save_failures;
   Strings waiver_patterns;
+  unsigned jobs = 1;  ///< For the interpreter.
+  fs::path capture;   ///< Empty if no launches are to be captured.
+  std::uint64_t capture_bytes = 0;
 };
 
 /// Runs every cell of each application. Cells stay `not-run` until they are judged, so the results
@@ -18,21 +21,31 @@ class AppGate {
   /// Adds the cells to `results`. Throws InputError for a filter that matches none.
   AppGate(const std::vector<Application>& apps, AppOptions options, Results& results);
 
-  /// Records the GPU. Throws EnvironmentError if there is none, since no program can then be
-  /// judged.
+  /// Records the GPU, if a cell needs one. Throws EnvironmentError if there is none and every run
+  /// needs it.
   void find_gpu();
 
   /// Throws EnvironmentError and Interrupted.
   void judge_cells();
 
  private:
-  void judge(const Application& app, const std::vector<AppCell>& cells, AppRecord& record);
+  /// The cells of one application.
+  struct Plan {
+    std::vector<AppCell> on_gpu;
+    std::vector<AppCell> posed;
+
+    bool empty() const { return on_gpu.empty() && posed.empty(); }
+  };
+
+  void judge(const Application& app, const Plan& plan, AppRecord& record);
+  void judge_on_gpu(AppContext& context, const std::vector<AppCell>& cells);
+  void judge_posed(AppContext& context, const std::vector<AppCell>& cells);
 
   const std::vector<Application>& apps_;
   AppOptions options_;
   Results& results_;
-  std::vector<std::vector<AppCell>> cells_;  ///< Of each application.
-  Target gpu_;
+  std::vector<Plan> plans_;
+  std::optional<Target> gpu_;
   std::set<std::string> driver_entries_;
 };
 

@@ -6,36 +6,8 @@
 
 #include "app/outputs/error_stream.hpp"
 #include "app/outputs/output_compare.hpp"
-#include "check/saving.hpp"
-#include "result/cell_options.hpp"
 
 namespace ptxgate::app {
-namespace {
-
-std::string describe_instability(const Application& app, const Instability& unstable) {
-  return fmt::format(
-      "two plain runs already differ, so the JIT is not to blame for that ({}); fix the program's "
-      "seed, "
-      "leave out timings with {}, allow rounding with {}, or any order with {}",
-      unstable.example, app.on_command_line ? "--ignore" : "ignore",
-      app.on_command_line ? "--rtol and --atol" : "rtol and atol",
-      app.on_command_line ? "--order any" : R"(order = "any")");
-}
-
-void save_outputs(const Execution& run, Cell& cell, const fs::path& parent) {
-  const fs::path folder = save_folder_for(cell.name, parent);
-  const check::Saved saved = check::save_into(folder, [&] {
-    fs::copy(run.storage->path(), folder,
-             fs::copy_options::recursive | fs::copy_options::overwrite_existing |
-                 fs::copy_options::skip_symlinks);
-    write_file(folder / "stderr", run.end.output);
-  });
-  cell.saved = saved.folder;
-  cell.message += saved.problem;
-}
-
-}  // namespace
-
 struct InputJudge::Runs {
   /// The first run warms the file cache, so the second is the one that is timed.
   std::vector<Execution> plain;
@@ -57,19 +29,9 @@ InputJudge::InputJudge(AppContext& context, std::size_t input)
     : context_(context), app_(context.app), judge_(app_, input) {
   if (app_.reference.empty()) return;
   Execution reference = context_.executor.run_reference(input);
-  std::optional<Outcome> failure = judge_ending(app_, reference);
-  for (const auto& rule : app_.outputs) {
-    if (!failure && reference.folders.contains(rule.name))
-      failure = {.message = rule.name + " is a folder; name each file in it"};
-    if (!failure && rule.expect.empty() && !reference.outputs.contains(rule.name))
-      failure = {.message = rule.name + " was not written"};
-  }
-  if (failure) {
-    constexpr std::size_t kShownOfLog = 300;
+  if (const auto failure = judge_reference(app_, reference)) {
     reference_failed_ = true;
-    context_.problems.emplace_back(
-        trim(fmt::format("the reference of {} failed: {}: {}\n{}", app_.name, reference.command,
-                         failure->message, printable(failure->log.substr(0, kShownOfLog)))));
+    context_.problems.push_back(describe_failed_reference(app_, reference, *failure));
   }
   standard_ = std::move(reference);
   standard_name_ = "the reference";
@@ -118,7 +80,9 @@ Outcome InputJudge::judge_output(const Execution& run, const Runs& runs, std::st
   }
   if (!runs.unstable.example.empty())
     return {.verdict = Verdict::kNondeterministic,
-            .message = describe_instability(app_, runs.unstable)};
+            .message = fmt::format(
+                "two plain runs already differ, so the JIT is not to blame for that ({}); {}",
+                runs.unstable.example, cures_for_instability(app_))};
   agreement = match.identical ? "identical" : "similar";
   return {.verdict = Verdict::kPass,
           .message = match.identical ? "identical" : "similar within tolerance"};
@@ -161,28 +125,6 @@ Outcome InputJudge::judge_run(const AppPoint& point, const Execution& run, const
           .log = run.end.output};
 }
 
-Cell InputJudge::measured_cell(const AppCell& planned, const Execution& run,
-                               const std::string& agreement) {
-  const LibrarySet& set = app_.library_sets[planned.point.libraries];
-  const Strings with_code = context_.code.with_device_code(run.trace);
-  std::set<std::string> loaded(with_code.begin(), with_code.end());
-  for (const auto& library : run.trace.libraries) {
-    if (belongs_to(library, set)) loaded.insert(library);
-  }
-  Cell cell = *planned.cell;
-  cell.seconds = run.usage.real_seconds;
-  cell.payload = AppRun{run.usage,
-                        app_.builds[planned.point.build].name,
-                        set.name,
-                        run.command,
-                        run.end.describe(),
-                        agreement,
-                        run.compiled.size(),
-                        run.cache_bytes,
-                        {loaded.begin(), loaded.end()}};
-  return cell;
-}
-
 std::vector<Cell> InputJudge::judge_cells(std::span<const AppCell> cells, const Runs& runs) {
   std::vector<Cell> judged;
   for (const auto& planned : cells) {
@@ -200,7 +142,7 @@ std::vector<Cell> InputJudge::judge_cells(std::span<const AppCell> cells, const 
       outcome.message += "; only some plain runs fail this way, so the JIT is not to blame";
       break;
     }
-    Cell& cell = judged.emplace_back(measured_cell(planned, *run, agreement));
+    Cell& cell = judged.emplace_back(measured_cell(context_, planned, *run, agreement));
     outcome.log = shortened_log(outcome.log);
     cell.conclude(std::move(outcome));
     if (point.mode == JitMode::kForced && cell.passed()) warn_of_errors(cell, runs);
@@ -222,15 +164,6 @@ void InputJudge::warn_of_errors(const Cell& cell, const Runs& runs) {
       fmt::format("{} wrote a line to standard error that no plain run wrote: '{}'", cell.name,
                   printable(line.substr(0, kShown))));
   context_.warned_of_errors = true;
-}
-
-void InputJudge::warn_of_weak_outputs(const Execution& passed) {
-  for (const auto& name : judge_.weak_outputs(passed, standard_ ? *standard_ : passed)) {
-    context_.warnings.insert(
-        fmt::format("every expected value in {} of {} is within tolerance of zero, so zeros would "
-                    "pass; give it a smaller {}",
-                    name, app_.name, app_.on_command_line ? "--atol or --rtol" : "atol or rtol"));
-  }
 }
 
 void InputJudge::warn(const Runs& runs) {
@@ -258,18 +191,7 @@ void InputJudge::warn(const Runs& runs) {
   };
   std::ranges::for_each(runs.plain, inspect);
   for (const auto& [mode, run] : runs.others) inspect(run);
-  if (changed.empty()) return;
-  constexpr std::size_t kMostNamed = 6;
-  Strings names(changed.begin(), changed.end());
-  if (names.size() > kMostNamed) {
-    names.resize(kMostNamed);
-    names.push_back(fmt::format("and {} more", changed.size() - kMostNamed));
-  }
-  context_.warnings.insert(
-      fmt::format("{} changed while {} ran, and was not compared, and later runs may have reused "
-                  "it; name it {}",
-                  printable(join(names, ", ")), app_.name,
-                  app_.on_command_line ? "with --output" : "in outputs"));
+  warn_of_uncompared(context_, changed);
 }
 
 std::vector<Cell> InputJudge::judge_variant(std::span<const AppCell> cells) {
@@ -303,7 +225,7 @@ void InputJudge::adopt_if_sound(Runs& runs) {
   std::string unused;
   const Execution& last = runs.plain.back();
   if (!last.libraries.intruder.empty() || !judge_output(last, runs, unused).passed()) return;
-  warn_of_weak_outputs(last);
+  warn_of_weak_outputs(context_, judge_.weak_outputs(last, standard_ ? *standard_ : last));
   if (standard_) return;
   for (const auto& name : judge_.unvouched_nans(last)) {
     context_.warnings.insert(fmt::format(

@@ -1,26 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <span>
 
-#include "app/outputs/output_judge.hpp"
-#include "app/run/loaded_code.hpp"
+#include "app/app_context.hpp"
 
 namespace ptxgate::app {
-
-/// What all the runs of one application share.
-struct AppContext {
-  const Application& app;
-  Executor executor;
-  LoadedCode code;
-  fs::path save_failures;
-  std::function<void(const Cell&)> on_run;
-  std::set<std::string> warnings;
-  Strings problems;
-  bool compared_anything = false;
-  std::map<std::string, bool> has_results;  ///< By output: whether its `results` matched a line.
-  bool warned_of_errors = false;
-};
 
 /// Runs and judges the cells of one input.
 class InputJudge {
@@ -42,11 +26,9 @@ class InputJudge {
                     std::string& agreement);
   std::string doubt_path(const AppPoint& point, const Execution& run, const Runs& runs);
   std::vector<Cell> judge_cells(std::span<const AppCell> cells, const Runs& runs);
-  Cell measured_cell(const AppCell& planned, const Execution& run, const std::string& agreement);
   void adopt_if_sound(Runs& runs);
   void warn(const Runs& runs);
   void warn_of_errors(const Cell& cell, const Runs& runs);
-  void warn_of_weak_outputs(const Execution& passed);
 
   AppContext& context_;
   const Application& app_;

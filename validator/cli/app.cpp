@@ -12,11 +12,13 @@ namespace {
 
 constexpr const char* kAppUsage = R"(Usage: ptxgate app [MANIFEST] [OPTION...] [-- COMMAND...]
 
-Runs a whole program in four modes and compares its exit status and output: with the JIT off, with
-CUDA_FORCE_PTX_JIT=1, with an empty JIT cache and with a warm one. It needs a GPU. MANIFEST is a
-ptxgate.toml with [[app]] tables, or its folder. It can add builds, library sets, inputs and a
-reference.
+Runs a whole program several times, and compares its exit status and output. With --as, it runs as
+each named GPU, in the interpreter and under its checkers. That needs no GPU, but the program must be
+linked with --cudart=shared. Otherwise it runs on this machine's GPU in four modes: with the JIT off,
+with CUDA_FORCE_PTX_JIT=1, with an empty JIT cache and with a warm one. MANIFEST is a ptxgate.toml
+with [[app]] tables, or its folder. It can add builds, library sets, inputs and a reference.
 
+  ptxgate app --as H100 --as "RTX 5090" --as future -- ./my_tests
   ptxgate app -- ./search signal.txt
   ptxgate app --ignore '^elapsed' --rtol 1e-4 --output power.npy -- ./search signal.txt
   ptxgate app release/ --junit app.xml)";
@@ -45,6 +47,7 @@ std::vector<Option> setting_options() {
        "warning)",
        true},
       {"timeout", "S", "seconds for each run (default: 600)"},
+      {"devices", "N", "with --as, how many such GPUs the program has, up to 16 (default: 1)"},
   };
 }
 
@@ -53,7 +56,15 @@ std::vector<Option> app_options() {
   std::ranges::move(setting_options(), std::back_inserter(options));
   options.insert(
       options.end(),
-      {{"jit", "LIST", "the JIT modes to run: any of off, forced, cold and warm (default: all)"},
+      {{"as", "GPU", "run the program as this product, capability or 'future'", true},
+       {"evidence", "cpu", "with --as, interpret the kernels even if there is a GPU"},
+       {"jobs", "N", "with --as, the most cores for the interpreter (default: all)"},
+       {"require-checked", "", "with --as, exit with 3 unless every kernel ran as every GPU"},
+       {"capture", "DIR", "with --as, write the launches of the first run as a suite for 'run'"},
+       {"capture-limit", "MIB", "the most that a capture may hold (default: 256)"},
+       {"jit", "LIST",
+        "the JIT modes to run: any of off, forced, cold and warm (default: all, or with --as "
+        "none)"},
        {"filter", "GLOB",
         "run only the cells that match, and the runs that they are compared with or prepared by",
         true},
@@ -114,12 +125,43 @@ std::vector<app::Application> choose_applications(const Arguments& arguments,
 void apply_settings(const Arguments& arguments, app::Application& app) {
   app.timeout = read_timeout(arguments, app.timeout);
   if (arguments.has("target")) app.targets = read_targets(arguments);
-  if (arguments.has("jit")) app.modes.clear();
+  if (arguments.has("as")) {
+    app.poses = Arguments::naming("as", [&] { return app::parse_poses(arguments.list("as")); });
+    if (app.poses.empty()) throw InputError("--as: name a GPU, such as H100");
+  }
+  app.devices =
+      static_cast<unsigned>(arguments.integer("devices", 1, app::kMostDevices, app.devices));
+  if (app.devices > 1 && app.poses.empty())
+    throw InputError(app.name + " has several devices only if it runs as a named GPU; add --as");
+  if (arguments.has("jit") || arguments.has("as")) app.modes.clear();
   for (const auto& name : arguments.list("jit"))
     app.modes.insert(Arguments::naming("jit", [&] { return app::parse_mode(name); }));
   if (!arguments.has("against")) return;
   app.baseline = arguments.text("against");
   Arguments::naming("against", [&] { return app::find_baseline(app); });
+}
+
+app::AppOptions read_app_options(const Arguments& arguments,
+                                 const std::vector<app::Application>& apps) {
+  constexpr std::uint64_t kUsualCaptureMib = 256, kLargestCaptureMib = 1U << 20U;
+  const bool poses = std::ranges::any_of(apps, [](const auto& app) { return !app.poses.empty(); });
+  for (const std::string option : {"evidence", "devices", "jobs", "require-checked", "capture"}) {
+    if (arguments.has(option) && !poses)
+      throw InputError("--" + option + " needs a GPU to run the program as; name one with --as");
+  }
+  if (arguments.has("evidence") && lower_case(trim(arguments.text("evidence"))) != "cpu")
+    throw InputError("--evidence: the only choice is 'cpu'");
+  if (arguments.has("capture-limit") && !arguments.has("capture"))
+    throw InputError("--capture-limit needs --capture");
+  app::AppOptions options{
+      .filters = arguments.all("filter"),
+      .save_failures = arguments.text("save-failures"),
+      .jobs = read_jobs(arguments),
+      .capture = arguments.has("capture") ? fs::absolute(arguments.text("capture")) : fs::path(),
+      .capture_bytes = arguments.integer("capture-limit", 1, kLargestCaptureMib, kUsualCaptureMib)
+                       << 20U};
+  if (!options.save_failures.empty()) require_writable(options.save_failures / "stdout");
+  return options;
 }
 
 std::string reproduce_command(const Invocation& invocation, const Arguments& arguments,
@@ -135,8 +177,15 @@ std::string reproduce_command(const Invocation& invocation, const Arguments& arg
   }
   if (cell.key.evidence == Evidence::kStatic) {
     // A static verdict depends on the files that all the runs loaded, so all must run again.
+    for (const auto& gpu : arguments.all("as")) words.push_back("--as=" + gpu);
     if (arguments.has("jit")) words.push_back("--jit=" + join(arguments.list("jit"), ","));
     for (const auto& filter : arguments.all("filter")) words.push_back("--filter=" + filter);
+  } else if (cell.key.is_posed()) {
+    const std::string other = cell.app() == nullptr ? "" : cell.app()->compared_with;
+    if (!other.empty() && other != cell.key.gpu) words.insert(words.end(), {"--as", other});
+    words.insert(words.end(), {"--as", cell.key.gpu});
+    if (!arguments.operands().empty() || command.empty())
+      words.insert(words.end(), {"--filter", cell.name});
   } else {
     if (arguments.has("jit")) words.push_back("--jit=" + cell.key.jit_name());
     words.insert(words.end(), {"--filter", cell.name});
@@ -158,8 +207,7 @@ ExitCode app_command(const Invocation& invocation) {
   if (dashes != words.end() && command.empty()) throw InputError("name a program after --");
   std::vector<app::Application> apps = choose_applications(*arguments, command);
   for (auto& app : apps) apply_settings(*arguments, app);
-  app::AppOptions options{arguments->all("filter"), arguments->text("save-failures")};
-  if (!options.save_failures.empty()) require_writable(options.save_failures / "stdout");
+  app::AppOptions options = read_app_options(*arguments, apps);
   const Reporting reporting(*arguments);
   options.waiver_patterns = reporting.waiver_patterns();
   Results results = start_results("app");

@@ -8,6 +8,7 @@
 #include "compare/differences.hpp"
 #include "compare/pairing.hpp"
 #include "compare/timing_changes.hpp"
+#include "result/program_readiness.hpp"
 #include "result/stored.hpp"
 #include "result/target_verdicts.hpp"
 #include "support/error.hpp"
@@ -53,10 +54,17 @@ bool has_lost_its_reference(const Cell* old, const Cell& cell) {
          cell.passed() && cell.kernel().against_interpreter;
 }
 
-/// A cell that passed until a comparison found it slower, or without its reference. Of the
-/// vanished cells, only the latter ran on a GPU.
+/// A program that now skips its work on a GPU still passes there.
+bool has_lost_its_kernels(const Cell* old, const Cell& cell) {
+  return old != nullptr && old->app() != nullptr && old->app()->ran_a_kernel() &&
+         passed_without_kernels(cell);
+}
+
+/// A cell that passed until a comparison found it slower, or without its reference or its kernels.
+/// Of the vanished cells, only these ran on a GPU or as one.
 bool failed_by_comparison(const Cell& cell) {
   return cell.change == Change::kSlower ||
+         (cell.change == Change::kVanished && cell.key.is_posed() && cell.app() != nullptr) ||
          (cell.change == Change::kVanished && cell.key.evidence == Evidence::kGpu &&
           cell.kernel().path);
 }
@@ -162,6 +170,7 @@ void compare_runs(const Results& before, const std::string& baseline, double thr
     cell.change = change_of(pairs[index], cell);
     if (has_lost_its_reference(pairs[index], cell))
       mark_vanished(cell, "this run has no reference for it");
+    if (has_lost_its_kernels(pairs[index], cell)) mark_vanished(cell, "no kernel ran in this run");
   }
   compare_timings(before, pairs, after, comparison);
   mark_lost_coverage(before, pairs, after, scope);

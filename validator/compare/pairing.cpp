@@ -12,7 +12,8 @@ std::string identity_of(const Cell& cell) {
       cell.key.evidence == Evidence::kStatic ||
       (cell.key.evidence == Evidence::kCpu && cell.key.is(Variant::Kind::kShipped));
   return join({cell.key.label(), cell.key.case_name, cell.key.variant_name(), cell.key.jit_name(),
-               std::string(name_of(cell.key.evidence)), names_code ? cell.key.target_name() : ""},
+               std::string(name_of(cell.key.evidence)), names_code ? cell.key.target_name() : "",
+               cell.key.gpu},
               "\n");
 }
 

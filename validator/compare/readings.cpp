@@ -22,12 +22,13 @@ std::string code_of(const Cell& cell) {
 }  // namespace
 
 std::optional<timing::Reading> reading_of(const Cell& cell, TimePart part) {
+  if (cell.key.evidence != Evidence::kGpu) return std::nullopt;
   if (part == TimePart::kProgram) {
     if (!cell.app() || cell.app()->real_seconds <= 0) return std::nullopt;
     const double real_ms = 1e3 * cell.app()->real_seconds;
     return timing::Reading{real_ms, real_ms, real_ms};
   }
-  if (cell.key.evidence != Evidence::kGpu || !cell.kernel().timing) return std::nullopt;
+  if (!cell.kernel().timing) return std::nullopt;
   const Timing& timing = *cell.kernel().timing;
   if (part == TimePart::kKernel) {
     if (const auto& series = timing.series)

@@ -4,10 +4,13 @@
 
 #include <set>
 
+#include "result/program_readiness.hpp"
+
 namespace ptxgate::inline result {
 namespace {
 
 Readiness readiness_of(const Results& results) {
+  if (results.app) return {assess_programs(results.cells)};
   Readiness readiness = assess_readiness(results.loads, results.cells);
   for (const auto& row : readiness.targets) {
     // The target's kernels may be in another shard, or behind the filter.
@@ -25,8 +28,11 @@ std::string describe_shortfall(const Results& results) {
   Strings parts;
   for (const auto& row : results.readiness) {
     if (!row.unchecked.empty() || (row.kernels == 0 && is_whole))
-      parts.push_back(fmt::format("{} has {} of {} checked", row.target, row.checked,
-                                  counted(row.kernels, "kernel")));
+      parts.push_back(fmt::format("{} has {} of {} checked", row.gpu.value_or(row.target),
+                                  row.checked, counted(row.kernels, "kernel")));
+  }
+  for (const auto& cell : results.cells) {
+    if (passed_without_kernels(cell)) parts.push_back("no kernel ran in " + cell.name);
   }
   if (results.readiness.empty() && !results.shard)
     parts.emplace_back("this result names no target");

@@ -9,6 +9,7 @@
 #include "app/manifest/line_pattern.hpp"
 #include "arch/architecture.hpp"
 #include "arch/selection.hpp"
+#include "pose/pose.hpp"
 #include "suite/case.hpp"
 #include "support/file.hpp"
 #include "support/text.hpp"
@@ -16,6 +17,7 @@
 namespace ptxgate::app {
 
 constexpr const char* kStandardOutput = "standard output";
+constexpr unsigned kMostDevices = 16;
 
 /// How one output is compared.
 struct OutputRule {
@@ -54,6 +56,8 @@ struct Application {
   std::vector<LibrarySet> library_sets{1};
   std::vector<AppInput> inputs{1};
   std::set<JitMode> modes{JitMode::kOff, JitMode::kForced, JitMode::kCold, JitMode::kWarm};
+  std::vector<pose::Pose> poses;  ///< The GPUs as which it runs in the interpreter, each once.
+  unsigned devices = 1;           ///< How many of each it is told it has.
   Strings args;
   std::string standard_input;
   std::map<std::string, std::string> environment;

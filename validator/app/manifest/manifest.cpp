@@ -5,6 +5,7 @@
 #include "app/manifest/matrix.hpp"
 #include "app/manifest/output_rules.hpp"
 #include "app/manifest/placeholders.hpp"
+#include "pose/record.hpp"
 #include "suite/manifest_values.hpp"
 #include "support/process.hpp"
 
@@ -91,7 +92,7 @@ std::map<std::string, std::string> read_environment(const Setting& table) {
     const std::string& name = variable.key;
     require_identifier(variable, name);
     if (name.starts_with("CUDA_CACHE_") || name.starts_with("LD_DEBUG") ||
-        (name.starts_with("CUDA_") && name.ends_with("_JIT"))) {
+        name == pose::kRunVariable || (name.starts_with("CUDA_") && name.ends_with("_JIT"))) {
       variable.fail("ptxgate sets this variable for each run; remove it");
     }
     if (name == "LD_LIBRARY_PATH") variable.fail("name the folders under libraries instead");
@@ -150,13 +151,21 @@ void read_invocation(const Setting& table, Application& app) {
 Application read_application(const Setting& table, const fs::path& here, const Strings& command) {
   table.allow_only(
       "name program builds libraries inputs jit args stdin environment folder status timeout "
-      "reference reference_args baseline targets stdout outputs rtol atol order ignore");
+      "reference reference_args baseline targets stdout outputs rtol atol order ignore as devices");
   Application app{.name = checked_name(table.at("name"), read_line(table.at("name"))),
                   .here = here};
   app.builds = command.empty() ? read_builds(table, here)
                                : std::vector<AppBuild>{{"", locate_program(command, {})}};
   if (const Setting* sets = table.find("libraries"))
     app.library_sets = read_library_sets(*sets, here);
+  if (const Setting* gpus = table.find("as")) {
+    const Strings names = gpus->scalars();
+    app.poses = gpus->locating([&] { return parse_poses(names); });
+    if (app.poses.empty()) gpus->fail("is empty; name a GPU or remove the key");
+    app.modes.clear();
+  }
+  if (const Setting* devices = table.find("devices"))
+    app.devices = static_cast<unsigned>(read_count(*devices, {}, 1, kMostDevices));
   if (const Setting* modes = table.find("jit")) {
     app.modes.clear();
     for (const auto& mode : modes->list()) app.modes.insert(read_choice<JitMode>(mode));
@@ -167,7 +176,8 @@ Application read_application(const Setting& table, const fs::path& here, const S
       app.targets.push_back(targets->locating([&] { return parse_target(name); }));
   }
   read_invocation(table, app);
-  if (app.builds.size() * app.library_sets.size() * app.inputs.size() * app.modes.size() >
+  if (app.builds.size() * app.library_sets.size() * app.inputs.size() *
+          (app.modes.size() + app.poses.size()) >
       kMostCells) {
     table.fail(fmt::format("its matrix has more than {} cells; split it", kMostCells));
   }
@@ -199,6 +209,16 @@ Strings locate_program(Strings words, const fs::path& folder) {
     cure = "no shell is used, so give each argument as a word of its own";
   }
   throw InputError(fmt::format("'{}' is not a program that can be run; {}", name, cure));
+}
+
+std::vector<pose::Pose> parse_poses(const Strings& names) {
+  std::vector<pose::Pose> poses;
+  for (const auto& name : names) {
+    pose::Pose gpu = pose::pose_as(name);
+    if (std::ranges::count(poses, gpu.name, &pose::Pose::name) == 0)
+      poses.push_back(std::move(gpu));
+  }
+  return poses;
 }
 
 JitMode parse_mode(std::string_view name) {

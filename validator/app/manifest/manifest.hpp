@@ -12,6 +12,9 @@ std::vector<Application> read_applications(fs::path path, const Strings& command
 /// not empty, and then on PATH. Throws InputError.
 Strings locate_program(Strings words, const fs::path& folder);
 
+/// A pose for each GPU, however many of the names mean it. Throws InputError.
+std::vector<pose::Pose> parse_poses(const Strings& names);
+
 /// Throws InputError.
 JitMode parse_mode(std::string_view name);
 

@@ -40,13 +40,20 @@ Cell name_cell(const Application& app, const AppPoint& point) {
   const std::string& input = app.inputs[point.input].name;
   const std::string variant =
       path_of({app.builds[point.build].name, app.library_sets[point.libraries].name});
-  return {{},
-          path_of({app.name, input, variant, std::string(name_of(point.mode))}),
-          {.subject = {Subject::Kind::kApplication, app.name},
-           .case_name = input.empty() ? "default" : input,
-           .build = variant.empty() ? kOnlyVariant : variant,
-           .jit = point.mode,
-           .evidence = Evidence::kGpu}};
+  Cell cell{{},
+            path_of({app.name, input, variant, std::string(name_of(point.mode))}),
+            {.subject = {Subject::Kind::kApplication, app.name},
+             .case_name = input.empty() ? "default" : input,
+             .build = variant.empty() ? kOnlyVariant : variant,
+             .jit = point.mode,
+             .evidence = Evidence::kGpu}};
+  if (!point.gpu) return cell;
+  const pose::Pose& gpu = app.poses[*point.gpu];
+  cell.name = path_of({app.name, input, variant, "as", gpu.name});
+  cell.key.evidence = Evidence::kCpu;
+  cell.key.target = gpu.target;
+  cell.key.gpu = gpu.name;
+  return cell;
 }
 
 AppPoint find_baseline(const Application& app) {
@@ -83,6 +90,25 @@ std::vector<AppPoint> plan_matrix(const Application& app, const Strings& filters
     }
     for (const auto& [build, libraries, mode] : needed)
       planned.push_back({input, build, libraries, mode});
+  }
+  return planned;
+}
+
+std::vector<AppPoint> plan_poses(const Application& app, const Strings& filters) {
+  const AppPoint baseline = find_baseline(app);
+  std::vector<AppPoint> planned;
+  for (std::size_t input = 0; input < app.inputs.size(); ++input) {
+    std::set<std::tuple<std::size_t, std::size_t, std::size_t>> needed;
+    for (const AppPoint& variant : combinations(app)) {
+      for (std::size_t gpu = 0; gpu < app.poses.size() && variant.mode == JitMode::kOff; ++gpu) {
+        const AppPoint point{input, variant.build, variant.libraries, JitMode::kOff, gpu};
+        if (!passes_filters(name_cell(app, point), filters)) continue;
+        needed.emplace(point.build, point.libraries, gpu);
+        if (!has_outside_standard(app)) needed.emplace(baseline.build, baseline.libraries, 0);
+      }
+    }
+    for (const auto& [build, libraries, gpu] : needed)
+      planned.push_back({input, build, libraries, JitMode::kOff, gpu});
   }
   return planned;
 }

@@ -11,6 +11,7 @@ struct AppPoint {
   std::size_t build = 0;
   std::size_t libraries = 0;
   JitMode mode = JitMode::kOff;
+  std::optional<std::size_t> gpu;  ///< Among the poses. Absent for a run on the real GPU.
 
   bool same_variant(const AppPoint& other) const {
     return build == other.build && libraries == other.libraries;
@@ -29,6 +30,9 @@ AppPoint find_baseline(const Application& app);
 /// The points that a filter matches, and the runs that they are compared with or prepared by, in
 /// order of input, build, library set and mode. With no filters, all points.
 std::vector<AppPoint> plan_matrix(const Application& app, const Strings& filters);
+
+/// Likewise for the runs as named GPUs, in order of input, build, library set and GPU.
+std::vector<AppPoint> plan_poses(const Application& app, const Strings& filters);
 
 /// A named cell that has not run yet.
 Cell name_cell(const Application& app, const AppPoint& point);

@@ -112,8 +112,8 @@ std::uint64_t count_results(const OutputRule& rule, std::string_view bytes) {
 
 }  // namespace
 
-OutputMatch compare_output(const OutputRule& rule, const fs::path& actual,
-                           const fs::path& expected) {
+OutputMatch compare_output(const OutputRule& rule, const fs::path& actual, const fs::path& expected,
+                           const Reword& reword) {
   const MappedFile actual_file(actual), expected_file(expected);
   const std::string_view got = actual_file.bytes(), wanted = expected_file.bytes();
   if (rule.type && !is_npy(got)) {
@@ -128,7 +128,10 @@ OutputMatch compare_output(const OutputRule& rule, const fs::path& actual,
         rule.name + " is plain text, but the expected file is in UTF-16; save it as UTF-8");
   }
   if (rule.ignore.empty() && !is_text(wanted)) return compare_bytes(rule, got, wanted);
-  if (std::max(got.size(), wanted.size()) <= kLargestText) return compare_text(rule, got, wanted);
+  if (std::max(got.size(), wanted.size()) <= kLargestText) {
+    return reword && got != wanted ? compare_text(rule, got, reword(got, wanted))
+                                   : compare_text(rule, got, wanted);
+  }
   if (got == wanted) return {};
   return failed_match(got.size() > 2 * wanted.size() ? Verdict::kOverflow : Verdict::kMismatch,
                       fmt::format("{} differs, and text of more than {} MiB must be identical",

@@ -10,8 +10,8 @@ constexpr std::size_t kLargestText = std::size_t{64} << 20U;
 
 /// Compares two files as .npy arrays, raw arrays, text or bytes, by the rule and by what the
 /// expected one holds. An actual file that cannot be read as that fails.
-OutputMatch compare_output(const OutputRule& rule, const fs::path& actual,
-                           const fs::path& expected);
+OutputMatch compare_output(const OutputRule& rule, const fs::path& actual, const fs::path& expected,
+                           const Reword& reword = {});
 
 /// Call this only for an output that has passed a comparison, and so is readable.
 bool holds_nan(const OutputRule& rule, const fs::path& output);

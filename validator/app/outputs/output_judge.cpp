@@ -57,7 +57,7 @@ fs::path OutputJudge::expected_file(const OutputRule& rule) const {
 }
 
 OutputMatch OutputJudge::judge_one(const OutputRule& rule, const Execution& run,
-                                   const Execution* standard) const {
+                                   const Execution* standard, const Rewordings& reword) const {
   const auto actual = run.outputs.find(rule.name);
   if (run.folders.contains(rule.name))
     return failed_match(Verdict::kUnwritten, rule.name + " is a folder; name each file in it");
@@ -65,18 +65,18 @@ OutputMatch OutputJudge::judge_one(const OutputRule& rule, const Execution& run,
     return failed_match(Verdict::kUnwritten, rule.name + " was not written");
   if (!rule.expect.empty()) {
     const fs::path expected = expected_file(rule);
-    OutputMatch match = compare_output(rule, actual->second, expected);
+    OutputMatch match = compare_output(rule, actual->second, expected, reword.of_file);
     if (!match.outcome.passed())
       match.outcome.message += fmt::format(" (against {})", expected.filename().string());
     return match;
   }
   if (standard == nullptr || !standard->outputs.contains(rule.name))
     return failed_match(Verdict::kMismatch, rule.name + " was written, which is not expected");
-  return compare_output(rule, actual->second, standard->outputs.at(rule.name));
+  return compare_output(rule, actual->second, standard->outputs.at(rule.name), reword.of_run);
 }
 
 OutputMatch OutputJudge::judge(const Execution& run, const Execution* standard,
-                               const Instability& unstable) const {
+                               const Instability& unstable, const Rewordings& reword) const {
   const std::vector<OutputRule> rules = rules_for(run, standard);
   for (const auto& rule : rules) {
     if (!run.outputs.contains(rule.name)) continue;
@@ -85,7 +85,7 @@ OutputMatch OutputJudge::judge(const Execution& run, const Execution* standard,
   }
   OutputMatch whole{.empty = true};
   for (const auto& rule : rules) {
-    OutputMatch match = judge_one(rule, run, standard);
+    OutputMatch match = judge_one(rule, run, standard, reword);
     whole.empty &= match.empty;
     whole.identical &= match.identical;
     if (match.outcome.passed()) continue;
@@ -122,14 +122,15 @@ Strings OutputJudge::weak_outputs(const Execution& run, const Execution& standar
 }
 
 void OutputJudge::find_instability(const Execution& first, const Execution& second,
-                                   const Execution* reference, Instability& found) const {
+                                   const Execution* reference, Instability& found,
+                                   const Reword& reword) const {
   for (const auto& rule : rules_for(first, &second)) {
     const auto one = first.outputs.find(rule.name), other = second.outputs.find(rule.name);
     const bool in_first = one != first.outputs.end(), in_second = other != second.outputs.end();
     if (!in_first && !in_second) continue;
     std::string difference = rule.name + " is written by only one of them";
     if (in_first && in_second) {
-      const Outcome outcome = compare_output(rule, other->second, one->second).outcome;
+      const Outcome outcome = compare_output(rule, other->second, one->second, reword).outcome;
       // A file that both runs left unreadable is a failure, not a difference between them.
       if (outcome.passed() || MappedFile(one->second).bytes() == MappedFile(other->second).bytes())
         continue;

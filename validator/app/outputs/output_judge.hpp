@@ -23,12 +23,12 @@ class OutputJudge {
   /// The first failure among the outputs. Those that are unstable can fail only by their cap, or by
   /// NaN or infinity. `standard` may be null if every output has an expected file.
   OutputMatch judge(const Execution& run, const Execution* standard,
-                    const Instability& unstable = {}) const;
+                    const Instability& unstable = {}, const Rewordings& reword = {}) const;
 
   /// Adds to `found`. An output on which both runs are right by its expected file or by
   /// `reference`, which may be null, is not unstable.
   void find_instability(const Execution& first, const Execution& second, const Execution* reference,
-                        Instability& found) const;
+                        Instability& found, const Reword& reword = {}) const;
 
   /// Lists the outputs of a passing run that hold NaN and have no expected file.
   Strings unvouched_nans(const Execution& run) const;
@@ -41,8 +41,8 @@ class OutputJudge {
  private:
   std::vector<OutputRule> rules_for(const Execution& run, const Execution* other) const;
   fs::path expected_file(const OutputRule& rule) const;
-  OutputMatch judge_one(const OutputRule& rule, const Execution& run,
-                        const Execution* standard) const;
+  OutputMatch judge_one(const OutputRule& rule, const Execution& run, const Execution* standard,
+                        const Rewordings& reword = {}) const;
 
   const Application& app_;
   const AppInput& input_;

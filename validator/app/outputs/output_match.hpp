@@ -1,8 +1,18 @@
 #pragma once
 
+#include <functional>
+
 #include "result/outcome.hpp"
 
 namespace ptxgate::app {
+
+/// Changes an expected text in ways that are no mismatch. It may be empty.
+using Reword = std::function<std::string(std::string_view actual, std::string_view expected)>;
+
+struct Rewordings {
+  Reword of_file;
+  Reword of_run;
+};
 
 /// What the comparison of one output found.
 struct OutputMatch {

@@ -5,6 +5,7 @@
 #include "app/manifest/placeholders.hpp"
 #include "app/outputs/output_compare.hpp"
 #include "app/run/output_files.hpp"
+#include "app/run/posing.hpp"
 
 namespace ptxgate::app {
 namespace {
@@ -37,18 +38,19 @@ std::string for_a_shell(const Command& command, const Application& app, const Li
 
 }  // namespace
 
-Execution Executor::run(const AppPoint& point) const {
+Execution Executor::run(const AppPoint& point, const pose::RunSettings* posed) const {
   Strings words = app_.builds[point.build].command;
   words.insert(words.end(), app_.args.begin(), app_.args.end());
-  return execute(words, app_.inputs[point.input], app_.library_sets[point.libraries], point.mode);
+  return execute(words, app_.inputs[point.input], app_.library_sets[point.libraries], point.mode,
+                 posed);
 }
 
-Execution Executor::run_reference(std::size_t input) const {
-  return execute(app_.reference, app_.inputs[input], {}, JitMode::kOff);
+Execution Executor::run_reference(std::size_t input, const pose::RunSettings* posed) const {
+  return execute(app_.reference, app_.inputs[input], {}, JitMode::kOff, posed);
 }
 
 Execution Executor::execute(const Strings& words, const AppInput& input, const LibrarySet& set,
-                            JitMode mode) const {
+                            JitMode mode, const pose::RunSettings* posed) const {
   const fs::path out = root_ / "out", cache = root_ / "cache", trace = root_ / "trace";
   make_empty(out);
   make_empty(trace);
@@ -72,8 +74,11 @@ Execution Executor::execute(const Strings& words, const AppInput& input, const L
   auto storage = std::make_unique<ScratchFolder>(root_.path());
   const fs::path printed = *storage / "stdout";
   const OutputFiles files(app_, placeholders, command.folder, out);
-  Execution run{run_contained(command, typed, printed, {app_.timeout, kLargestText})};
-  run.command = replace_all(for_a_shell(command, app_, set, typed), out.string(), ".");
+  const std::string shown = replace_all(for_a_shell(command, app_, set, typed), out.string(), ".");
+  std::optional<Posing> posing;
+  if (posed != nullptr) posing.emplace(*posed, command);
+  Execution run{run_contained(command, typed, printed, {app_.timeout, kLargestText}), shown};
+  if (posing) run.record = posing->record();
   run.trace = read_trace(trace, command.folder);
   run.libraries = check_library_set(run.trace, set, app_.library_sets);
   const JitCacheState after = read_jit_cache(cache);

@@ -6,6 +6,7 @@
 #include "app/run/contained_run.hpp"
 #include "app/run/jit_cache.hpp"
 #include "app/run/loader_trace.hpp"
+#include "pose/record.hpp"
 
 namespace ptxgate::app {
 
@@ -19,6 +20,7 @@ struct Execution : ContainedEnd {
   SetCheck libraries;
   std::set<std::string> compiled;  ///< The entries that it added to its JIT cache.
   std::uint64_t cache_bytes = 0;
+  std::vector<pose::Entry> record;         ///< Of a run as a named GPU.
   std::unique_ptr<ScratchFolder> storage;  ///< Holds the outputs.
 };
 
@@ -29,13 +31,14 @@ class Executor {
   Executor(const Application& app, std::set<std::string> driver_entries)
       : app_(app), driver_entries_(std::move(driver_entries)) {}
 
-  /// A warm run gets the cache of the run before it, and any other an empty one.
-  Execution run(const AppPoint& point) const;
-  Execution run_reference(std::size_t input) const;
+  /// A warm run gets the cache of the run before it, and any other an empty one. With `posed`,
+  /// the program gets ptxgate's CUDA libraries in place of NVIDIA's.
+  Execution run(const AppPoint& point, const pose::RunSettings* posed = nullptr) const;
+  Execution run_reference(std::size_t input, const pose::RunSettings* posed = nullptr) const;
 
  private:
   Execution execute(const Strings& words, const AppInput& input, const LibrarySet& set,
-                    JitMode mode) const;
+                    JitMode mode, const pose::RunSettings* posed) const;
 
   const Application& app_;
   std::set<std::string> driver_entries_;  ///< JIT cache entries that the driver makes for itself.

@@ -100,7 +100,11 @@ Strings describe_facts(const Cell& cell) {
     add("output", {run->agreement});
     add("time", {fmt::format("real {:.3f} s, user {:.3f} s, system {:.3f} s", run->real_seconds,
                              run->user_seconds, run->system_seconds)});
-    add("added to the JIT cache", {std::to_string(run->compiled)});
+    if (!cell.key.is_posed()) add("added to the JIT cache", {std::to_string(run->compiled)});
+    for (const auto& kernel : run->kernels) {
+      if (kernel.state != ProgramKernel::State::kNeverLaunched)
+        add("kernel", {kernel.name, std::string(name_of(kernel.state)), kernel.code});
+    }
     add("loaded", run->loaded);
   }
   return lines;

@@ -86,7 +86,7 @@ std::string Setup::name() const {
 
 Setup setup_of(const Cell& cell, const Environment& environment) {
   const CellKey& key = cell.key;
-  if (key.evidence != Evidence::kGpu) return {key.evidence, key.toolkit};
+  if (key.evidence != Evidence::kGpu) return {key.evidence, key.toolkit, key.gpu};
   const GpuRecord* gpu = gpu_of(environment, cell);
   const std::optional<int> device = gpu == nullptr ? key.device : gpu->index;
   return {key.evidence, key.toolkit,

@@ -32,6 +32,12 @@ inline std::string label_and_case(const Cell& cell) {
 inline std::string variant_of(const Cell& cell) {
   return cell.key.variant_name();
 }
+inline std::string gpu_of_pose(const Cell& cell) {
+  return cell.key.gpu;
+}
+inline bool is_posed(const Cell& cell) {
+  return cell.key.is_posed();
+}
 inline std::string verdict_of(const Cell& cell) {
   return std::string(name_of(cell.verdict));
 }
@@ -51,8 +57,8 @@ Panel cross_table(Panel panel, const Cells& cells, const CellText& row_of,
 struct Setup {
   Evidence evidence = Evidence::kStatic;
   std::string toolkit;
-  std::string gpu;  ///< "device 0 (sm_90)". This and the driver are empty unless a GPU ran it.
-  std::string driver;
+  std::string gpu;     ///< "device 0 (sm_90)", or the product that a program ran as.
+  std::string driver;  ///< Empty unless a GPU ran it.
 
   /// "device 0 (sm_90), driver 580.65.06, toolkit 13.0.88"
   std::string name() const;

@@ -12,6 +12,8 @@ namespace {
 std::string likeness(const Cell& cell) {
   // The same kernels of a file usually fail alike on several targets.
   if (cell.key.is(Subject::Kind::kFile)) return cell.audit().path + "\n" + case_of(cell);
+  // What explains a program's failure differs from GPU to GPU.
+  if (cell.key.is_posed() && !cell.source) return cell.name;
   // One wrong line fails every kernel that is made from it.
   if (cell.source) return "\n" + cell.source->place() + "\n" + cell.source->text;
   // The message of a slower cell has figures of its own.
@@ -61,8 +63,10 @@ std::string describe_alike(const Cells& group, const Environment& environment) {
 
 /// The first cell, with one example of each other kind of finding that the group has.
 Cell representative(const Cells& group) {
-  const auto kind_of = [](const Outcome& finding) {
-    return std::pair(finding.verdict, finding.source);
+  // A program's findings may have no line, and yet be of different kernels.
+  const bool by_message = group.size() == 1 && group.front()->key.is_posed();
+  const auto kind_of = [&](const Outcome& finding) {
+    return std::tuple(finding.verdict, finding.source, by_message ? finding.message : "");
   };
   Cell shown = *group.front();
   shown.further.clear();
@@ -106,9 +110,8 @@ std::vector<Cells> failure_groups(const Results& results) {
 Failure failure_of(const Cells& group, const Environment& environment) {
   const Cell& cell = *group.front();
   if (cell.key.is(Subject::Kind::kFile)) return failure_of_file(group);
-  return {verdict_of(cell),
-          cell.name,
-          {cell.message},
+  return {verdict_of(cell), cell.name,
+          cell.key.is_posed() ? split(cell.message, "\n") : Strings{cell.message},
           describe_failure(representative(group)),
           group.size() > 1 ? describe_alike(group, environment) : ""};
 }

@@ -4,6 +4,7 @@
 
 #include "report/model/shorten.hpp"
 #include "report/sections/sections.hpp"
+#include "result/program_readiness.hpp"
 #include "result/site.hpp"
 
 namespace ptxgate::report {
@@ -25,7 +26,8 @@ std::string describe_passes(const Results& results, std::size_t passed) {
 std::string describe_absent_gpu(const Results& results) {
   if (results.environment.no_gpu.empty()) return {};
   const auto interpreted = [](const Cell& cell) {
-    return cell.key.evidence == Evidence::kCpu && (cell.kernel().instructions || cell.fails_gate());
+    return cell.key.evidence == Evidence::kCpu &&
+           (cell.kernel().instructions || cell.fails_gate() || cell.app() != nullptr);
   };
   return std::ranges::any_of(results.cells, interpreted)
              ? "no GPU, so kernels ran only in the interpreter"
@@ -58,6 +60,8 @@ std::string describe_environment(const Results& results) {
         fmt::format("no GPU ({}), {}", environment.no_gpu,
                     kinds.empty() ? "no evidence" : join(kinds, " and ") + " evidence only"));
   }
+  if (const Strings gpus = distinct(cells_where(results, is_posed), gpu_of_pose); !gpus.empty())
+    parts.push_back("in the interpreter, as " + join(gpus, ", "));
   for (const auto& toolkit : environment.toolkits)
     parts.push_back("toolkit " + toolkit.version +
                     (toolkit.bundle ? " (bundled; NVRTC compiled ahead)" : ""));
@@ -91,6 +95,8 @@ Headline headline_of(const Results& results) {
                     count_if_any(counts.not_run, "not run")},
                    ", "),
       results.warnings.empty() ? "" : counted(results.warnings.size(), "warning")};
+  if (const Cells idle = cells_where(results, passed_without_kernels); !idle.empty())
+    clauses.push_back("no kernel ran in " + some_of(distinct(idle, &Cell::name)));
   for (const auto& reason : reasons_unjudged(results))
     clauses.push_back(replace_all(reason, "\n", " "));
   if (started)

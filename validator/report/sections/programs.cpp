@@ -29,10 +29,11 @@ std::string name_of_total(const AppTotal& total) {
 }
 
 /// The cells in which a program was to run, by application.
-std::map<std::string, Cells> runs_by_program(const Results& results) {
+std::map<std::string, Cells> runs_by_program(const Results& results, bool with_posed) {
   std::map<std::string, Cells> runs;
   for (const auto& cell : results.cells) {
-    if (cell.key.evidence == Evidence::kGpu) runs[cell.key.subject.name].push_back(&cell);
+    if (cell.key.evidence == Evidence::kGpu || (with_posed && cell.key.is_posed()))
+      runs[cell.key.subject.name].push_back(&cell);
   }
   return runs;
 }
@@ -158,14 +159,19 @@ Panel loaded_code_panel(const AppRecord& record) {
 
 Panels program_verdicts(const Results& results) {
   if (!results.app) return {};
-  auto runs = runs_by_program(results);
+  auto runs = runs_by_program(results, true);
   const auto input = [](const Cell& cell) {
     return case_of(cell) == "default" ? "result" : case_of(cell);
   };
   Panels panels;
   for (const auto& record : results.app->applications) {
+    // With a cell for each GPU, the table would only repeat their verdicts.
+    const Cells& cells = runs[record.name];
+    if (results.app->applications.size() == 1 &&
+        distinct(cells, gpu_of_pose).size() == cells.size())
+      continue;
     panels.push_back(cross_table({.title = "Output of " + record.name, .heading = {"combination"}},
-                                 runs[record.name], combination_of, input, output_entry));
+                                 cells, combination_of, input, output_entry));
     Panel& findings = panels.emplace_back(Panel{.title = "Findings of " + record.name,
                                                 .lines = plain_entries(record.findings),
                                                 .form = Panel::Form::kParagraphs});
@@ -175,9 +181,19 @@ Panels program_verdicts(const Results& results) {
   return panels;
 }
 
+Panels program_remarks(const Results& results) {
+  if (!results.app || cells_where(results, is_posed).empty()) return {};
+  Panel panel{.title = "Notes",
+              .lines = {{"The interpreter ran each GPU's PTX, which tests neither its machine code "
+                         "nor its speed."}}};
+  for (const auto& remark : results.app->remarks)
+    panel.lines.push_back({remark.ends_with('.') ? remark : remark + "."});
+  return {panel};
+}
+
 Panels program_measurements(const Results& results) {
   if (!results.app) return {};
-  auto runs = runs_by_program(results);
+  auto runs = runs_by_program(results, false);
   Panels panels;
   for (const auto& record : results.app->applications) {
     const std::size_t first = panels.size();

@@ -19,10 +19,28 @@ Entry verdict_entry(const TargetReadiness& row, const char* noun) {
           std::nullopt, row.target};
 }
 
+/// A program can fail, or be left unjudged, though none of its kernels is to blame.
+Entry posed_entry(const TargetReadiness& row, const Results& results) {
+  const std::string gpu = row.gpu.value_or("");
+  const Cells cells = cells_where(results, [&](const Cell& cell) { return cell.key.gpu == gpu; });
+  const Standing standing = standing_of(cells);
+  Entry entry = verdict_entry(row, "kernel");
+  const std::string counts = entry.text.substr(row.target.size() + 2);
+  const std::map<Standing, const char*> words{{Standing::kFail, "fails"},
+                                              {Standing::kNotRun, "is not judged"},
+                                              {Standing::kWaived, "has waived failures"}};
+  entry.text = fmt::format("{}{}: {}; {}", gpu, gpu == row.target ? "" : " (" + row.target + ")",
+                           words.contains(standing) ? words.at(standing) : "passes",
+                           row.kernels == 0 ? "no kernel ran" : counts);
+  entry.short_text = gpu;
+  if (standing == Standing::kFail || standing == Standing::kNotRun) entry.standing = standing;
+  return entry;
+}
+
 std::map<Target, Cells> cells_by_target(const Results& results) {
   std::map<Target, Cells> targets;
   for (const auto& cell : results.cells) {
-    if (cell.key.target && !cell.key.is(Subject::Kind::kDriver))
+    if (cell.key.target && !cell.key.is_posed() && !cell.key.is(Subject::Kind::kDriver))
       targets[*cell.key.target].push_back(&cell);
   }
   return targets;
@@ -83,7 +101,8 @@ Panel unchecked_panel(const std::vector<TargetReadiness>& rows) {
   for (const auto& row : rows) {
     std::map<std::string, Strings> kernels;
     for (const auto& [kernel, reason] : row.unchecked) kernels[reason].push_back(kernel);
-    for (const auto& [reason, names] : kernels) targets[{names, reason}].push_back(row.target);
+    for (const auto& [reason, names] : kernels)
+      targets[{names, reason}].push_back(row.gpu.value_or(row.target));
   }
   Panel panel{.title = "Not checked", .most_in_terminal = 12};
   for (const auto& [what, names] : targets)
@@ -96,15 +115,16 @@ Panel unchecked_panel(const std::vector<TargetReadiness>& rows) {
 
 Panels readiness_panels(const Results& results) {
   if (results.command == "audit") return {audited_targets(results), {}};
-  const std::vector<TargetReadiness> rows =
-      results.app ? readiness_of_programs(results) : results.readiness;
+  std::vector<TargetReadiness> rows = results.readiness;
+  if (results.app) std::ranges::move(readiness_of_programs(results), std::back_inserter(rows));
   Panel verdicts{.title = "The verdict for each target", .form = Panel::Form::kParagraphs};
   if (!results.app)
     verdicts.note =
         "A kernel is checked if the code that the target would load ran, on a GPU or in the "
         "interpreter, and its output was compared. Only the target itself tests its machine code.";
   for (const auto& row : rows)
-    verdicts.lines.push_back(verdict_entry(row, results.app ? "program" : "kernel"));
+    verdicts.lines.push_back(row.gpu ? posed_entry(row, results)
+                                     : verdict_entry(row, results.app ? "program" : "kernel"));
   return {verdicts, unchecked_panel(rows)};
 }
 

@@ -28,6 +28,8 @@ Panels exception_panels(const Results& results);
 Panels baseline_summary(const Results& results);
 Panels baseline_details(const Results& results);
 Panels program_verdicts(const Results& results);
+/// What the runs as named GPUs assumed, and what they cannot show.
+Panels program_remarks(const Results& results);
 Panels program_measurements(const Results& results);
 Panels audited_file_panels(const Results& results);
 

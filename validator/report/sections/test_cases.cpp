@@ -14,6 +14,7 @@ using Status = TestCase::Status;
 
 Strings describe_pass(const Cell& cell) {
   const KernelFacts& facts = cell.kernel();
+  if (cell.key.is_posed()) return {cell.message};
   if (facts.instructions) return {"interpreted: " + counted(*facts.instructions, "instruction")};
   if (cell.key.evidence != Evidence::kGpu || !facts.path || !facts.timing) return {};
   Strings lines{fmt::format("image: {}, compiled by the JIT: {}", facts.path->image,
@@ -38,7 +39,7 @@ TestCase test_of(const Cell& cell) {
       .seconds = cell.seconds};
   if (cell.verdict == Verdict::kNotRun) {
     test.status = Status::kError;
-    test.message = "not run";
+    test.message = cell.key.is_posed() && !cell.message.empty() ? cell.message : "not run";
   } else if (cell.excuse) {
     test.message = fmt::format("waived {} ({}): {}", test.type, cell.excuse->reason, cell.message);
   } else if (is_failure(cell.verdict)) {
@@ -84,6 +85,8 @@ TestSuites test_suites(const Results& results) {
     add({"the gate could be judged", Status::kError, "unjudged", join(reasons, "; ")});
   if (!results.gated)
     add({"a target was named", Status::kSkipped, "overview", headline_of(results).line()});
+  if (const Panels notes = program_remarks(results); !notes.empty())
+    add({"what was tested", Status::kPassed, "remark", "", notes.front().lines});
   for (const auto& warning : results.warnings)
     add({"warning #" + digest(warning).substr(0, 6), Status::kSkipped, "warning", warning});
   for (std::size_t index = 0; index < results.waivers.size(); ++index) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "app/as/posed_run.hpp"
+
+namespace ptxgate::app {
+
+/// The last errors that the program was given, the latest first. Those that it also got in the run
+/// that `passed` explain nothing, and are left out. That run may be null.
+PosedRun::Entries telling_errors(const PosedRun& run, const PosedRun* passed);
+
+/// What may explain a failed run, a statement each: the runtime's clues, the kernels that ran other
+/// code than in the run that `passed`, and how the two GPUs differ.
+Strings what_differed(const PosedRun& run, const PosedRun* passed, HostCode& host);
+
+/// The last lines of standard output, then standard error.
+std::string last_words(const Execution& run);
+
+}  // namespace ptxgate::app

@@ -1,0 +1,249 @@
+#include "app/as/posed_judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "app/as/diagnosis.hpp"
+#include "app/as/rewording.hpp"
+
+namespace ptxgate::app {
+PosedJudge::PosedJudge(AppContext& context, PosedContext& posed, std::size_t input)
+    : context_(context), posed_(posed), app_(context.app), input_(input), outputs_(app_, input) {}
+
+pose::RunSettings PosedJudge::settings_for(const pose::Pose& gpu) const {
+  return {gpu.name, app_.devices, posed_.settings.jobs, posed_.settings.ptxas};
+}
+
+PosedJudge::Trial PosedJudge::assess(const AppCell& planned, PosedRun run) {
+  Trial trial{planned, std::move(run)};
+  trial.unjudged = trial.run.why_unjudged(app_, posed_.host);
+  const auto add = [&](const pose::Entry& entry, const char* more) {
+    Outcome failure = trial.run.failure_of(entry, posed_.host);
+    failure.message += more;
+    trial.findings.add(std::move(failure));
+    trial.blamed.insert(entry.kernel);
+  };
+  for (const pose::Entry* finding : trial.run.entries(PosedRun::Kind::kFinding)) add(*finding, "");
+  // A program that was ended had no chance to read its errors, or to choose its status.
+  if (!trial.unjudged.empty()) return trial;
+  for (const pose::Entry* failed : trial.run.unread_failures())
+    add(*failed, "; the program never read this error");
+  trial.ending = judge_ending(app_, trial.run.execution);
+  return trial;
+}
+
+/// A reference that uses CUDA runs as the first of the GPUs on which it works.
+bool PosedJudge::run_reference(std::span<const AppCell> cells) {
+  std::string problem;
+  std::set<std::size_t> tried;
+  for (const AppCell& planned : cells) {
+    if (!tried.insert(planned.point.gpu.value_or(0)).second) continue;
+    const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
+    const pose::RunSettings settings = settings_for(gpu);
+    Trial trial = assess(planned, {gpu, context_.executor.run_reference(input_, &settings)});
+    const Execution& run = trial.run.execution;
+    const bool uses_cuda = !run.record.empty() || run.trace.has_driver();
+    std::string failure = trial.findings.message;
+    if (failure.empty() && uses_cuda) failure = trial.unjudged;
+    if (failure.empty()) failure = judge_reference(app_, run).value_or(Outcome{}).message;
+    if (failure.empty()) {
+      reference_.emplace(std::move(trial));
+      return true;
+    }
+    if (problem.empty())
+      problem = describe_failed_reference(app_, run, {.message = failure, .log = last_words(run)});
+    if (!uses_cuda) break;
+  }
+  context_.problems.push_back(problem);
+  return false;
+}
+
+/// A run with a finding, or one that skipped its work, is the standard only for want of a better.
+const PosedJudge::Trial* PosedJudge::choose_standard() const {
+  if (reference_) return &*reference_;
+  const auto best = std::ranges::max_element(trials_, {}, [&](const Trial& trial) {
+    const Execution& run = trial.run.execution;
+    const Rewording reword{trial.run.gpu};
+    return std::tuple(
+        trial.ended_well() && run.libraries.intruder.empty(),
+        trial.ended_well() && outputs_.judge(run, &run, {}, {reword, {}}).outcome.passed(),
+        trial.run.ran_a_kernel(), !is_failure(trial.findings.verdict));
+  });
+  return best->ended_well() ? &*best : nullptr;
+}
+
+void PosedJudge::compare(Trial& trial, const Trial* standard) {
+  const Execution& run = trial.run.execution;
+  const Execution& expected = standard->run.execution;
+  const pose::Pose& gpu = trial.run.gpu;
+  std::string timing;
+  const Rewordings reword{Rewording{gpu}, Rewording{gpu, &standard->run.gpu, &timing}};
+  OutputMatch match = outputs_.judge(run, &expected, {}, reword);
+  if (!match.outcome.passed() && match.against_run && standard != &trial && !reference_) {
+    // The GPU is blamed only for a difference that does not also come from running again.
+    if (!unstable_) {
+      const pose::RunSettings settings = settings_for(standard->run.gpu);
+      const Execution again = context_.executor.run(standard->planned.point, &settings);
+      unstable_.emplace();
+      const Rewording same{standard->run.gpu, &standard->run.gpu, &timing};
+      if (!judge_ending(app_, again))
+        outputs_.find_instability(expected, again, nullptr, *unstable_, same);
+    }
+    trial.compared_with = standard->run.gpu.name;
+    match = outputs_.judge(run, &expected, *unstable_, reword);
+    if (match.outcome.passed()) {
+      match = failed_match(
+          Verdict::kNondeterministic,
+          fmt::format("the output differs, but so do two runs as {} ({}); {}", trial.compared_with,
+                      unstable_->example, cures_for_instability(app_)));
+    }
+  }
+  if (!match.outcome.passed() && match.against_run && standard != &trial) {
+    match.outcome.message +=
+        fmt::format(" (against {})",
+                    reference_ ? "the reference" : combination_name(standard->planned.cell->key));
+  }
+  if (match.outcome.passed() && !timing.empty()) {
+    add_once(posed_.remarks, fmt::format("The times that {} prints were not compared, as in '{}'.",
+                                         app_.name, printable(timing.substr(0, 120))));
+  }
+  const bool has_expected_file = std::ranges::any_of(
+      app_.outputs, [](const OutputRule& rule) { return !rule.expect.empty(); });
+  match.empty |= standard == &trial && !has_expected_file;
+  trial.output = std::move(match);
+}
+
+/// Every failure of the run. The first gets all that may explain it.
+Outcome PosedJudge::explain(Trial& trial, const Trial* passed) {
+  const PosedRun& run = trial.run;
+  const PosedRun* other = passed == nullptr ? nullptr : &passed->run;
+  Outcome own = trial.output ? trial.output->outcome : trial.ending.value_or(Outcome{});
+  own.log.clear();
+  if (is_failure(own.verdict)) own.message = fmt::format("on {}, {}", run.gpu.name, own.message);
+  Outcome all = trial.findings;
+  if (is_failure(own.verdict) && !is_failure(all.verdict)) {
+    const PosedRun::Entries errors = telling_errors(run, other);
+    for (const pose::Entry* error : errors) {
+      own.message += "\n" + run.describe(*error, posed_.host);
+      trial.blamed.insert(error->kernel);
+    }
+    // A program that gives up after an error has not crashed.
+    if (own.verdict == Verdict::kCrash && !run.execution.end.signalled() && !errors.empty() &&
+        is_failure(errors.front()->verdict))
+      own.verdict = errors.front()->verdict;
+    if (const Strings lines = split(last_words(run.execution), "\n");
+        trial.ending && errors.empty() && !lines.empty())
+      own.message += fmt::format("; its last line was '{}'", lines.back().substr(0, 200));
+  }
+  all.add(std::move(own));
+  if (is_failure(all.verdict))
+    all.message += "\n" + join(what_differed(run, other, posed_.host), "\n");
+  return all;
+}
+
+Cell PosedJudge::cell_of(Trial& trial, const Trial* passed) {
+  const Execution& run = trial.run.execution;
+  Outcome outcome = explain(trial, passed);
+  std::string agreement;
+  if (trial.output && trial.output->outcome.passed() && !trial.output->empty)
+    agreement = trial.output->identical ? "identical" : "similar";
+  if (trial.passed()) {
+    outcome = {Verdict::kPass, "the program " + run.end.describe()};
+    if (!agreement.empty()) outcome.message += ", and its output is " + agreement;
+    if (!trial.run.ran_a_kernel()) outcome.message += "; no kernel ran";
+  } else if (!is_failure(outcome.verdict)) {
+    outcome.message = trial.unjudged;
+  }
+  if (const std::string doubt =
+          run.libraries.intruder + (trial.passed() ? run.libraries.unused : "");
+      !doubt.empty() && trial.unjudged.empty())
+    outcome = {Verdict::kWrongPath, doubt};
+  if (!outcome.passed()) outcome.log = last_words(run);
+  outcome.compared = trial.output.has_value() && !outcome.was_compared();
+
+  Cell cell = measured_cell(context_, trial.planned, run, agreement);
+  cell.conclude(std::move(outcome));
+  auto& facts = std::get<AppRun>(cell.payload);
+  facts.compared_with = trial.compared_with;
+  // A failure that names no kernel is held against all that were launched.
+  trial.blamed.erase("");
+  for (auto [symbol, kernel] : trial.run.kernels()) {
+    kernel.failed = is_failure(cell.verdict) &&
+                    (trial.blamed.empty() ? kernel.state != ProgramKernel::State::kNeverLaunched
+                                          : trial.blamed.contains(symbol));
+    facts.kernels.push_back(std::move(kernel));
+  }
+  return cell;
+}
+
+void PosedJudge::take_notes(const Trial& trial) {
+  const PosedRun& run = trial.run;
+  const auto warn = [&](const std::string& text) { add_once(posed_.warnings[text], run.gpu.name); };
+  if (!run.gpu.assumption.empty()) add_once(posed_.remarks, run.gpu.assumption);
+  for (const pose::Entry* remark : run.entries(PosedRun::Kind::kRemark))
+    add_once(posed_.remarks, printable(remark->message));
+  for (const pose::Entry* warning : run.entries(PosedRun::Kind::kWarning))
+    warn(run.describe(*warning, posed_.host));
+  if (run.execution.trace.lost_child && trial.unjudged.empty())
+    warn("it started a process through env that left no trace, so that process was not watched");
+  if (!trial.passed() || run.ran_a_kernel()) return;
+  std::string text = "no kernel ran, so only the host's code was tested";
+  if (!app_.inputs[input_].name.empty()) text += " on input " + app_.inputs[input_].name;
+  if (const auto errors = telling_errors(run, nullptr); !errors.empty())
+    text += "; its last error: " + run.describe(*errors.front(), posed_.host);
+  const auto other = std::ranges::find_if(trials_, [&](const Trial& each) {
+    return each.run.ran_a_kernel() && each.planned.point.same_variant(trial.planned.point);
+  });
+  if (other != trials_.end()) text += "; kernels did run as " + other->run.gpu.name;
+  warn(text);
+}
+
+void PosedJudge::warn_of_outputs(const Trial& trial, const Trial& standard) {
+  if (trial.output.value_or(OutputMatch{}).empty) return;
+  const Execution& run = trial.run.execution;
+  warn_of_weak_outputs(context_, outputs_.weak_outputs(run, standard.run.execution));
+  // The first run may have written a capture.
+  if (&trial != &trials_.front())
+    warn_of_uncompared(context_, {run.uncompared.begin(), run.uncompared.end()});
+  for (const auto& name : reference_ ? Strings() : outputs_.unvouched_nans(run)) {
+    context_.warnings.insert(fmt::format(
+        "{} of {} has NaN on the GPUs that agree, and only a reference can say if that is right",
+        name, app_.name));
+  }
+}
+
+void PosedJudge::judge(std::span<const AppCell> cells,
+                       const std::function<void(const AppCell&, Cell)>& conclude) {
+  if (!app_.reference.empty() && !run_reference(cells)) return;
+  for (const AppCell& planned : cells) {
+    const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
+    pose::RunSettings settings = settings_for(gpu);
+    settings.capture = std::exchange(posed_.settings.capture, {});
+    settings.capture_bytes = posed_.settings.capture_bytes;
+    Trial& trial = trials_.emplace_back(
+        assess(planned, {gpu, context_.executor.run(planned.point, &settings)}));
+    if (!trial.unjudged.empty())
+      context_.problems.push_back(fmt::format("{}: {}", planned.cell->name, trial.unjudged));
+    if (trial.ending || is_failure(trial.findings.verdict))
+      conclude(planned, cell_of(trial, nullptr));
+    context_.on_run(*planned.cell);
+  }
+  const Trial* standard = choose_standard();
+  for (Trial& trial : trials_) {
+    if (trial.ended_well()) compare(trial, standard);
+  }
+  for (Trial& trial : trials_) {
+    const auto passed = std::ranges::find_if(trials_, [&](const Trial& other) {
+      return other.passed() && other.planned.point.same_variant(trial.planned.point);
+    });
+    Cell cell = cell_of(trial, passed == trials_.end() ? nullptr : &*passed);
+    if (is_failure(cell.verdict) && !context_.save_failures.empty())
+      save_outputs(trial.run.execution, cell, context_.save_failures);
+    take_notes(trial);
+    if (trial.passed()) warn_of_outputs(trial, *standard);
+    conclude(trial.planned, std::move(cell));
+  }
+}
+
+}  // namespace ptxgate::app
