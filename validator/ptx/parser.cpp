@@ -1,30 +1,13 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <filesystem>
 #include <set>
 
 #include "ptx/cursor.hpp"
+#include "ptx/tokens.hpp"
 
 namespace ptxgate::ptx {
 namespace {
-
-/// The compiler writes each byte outside ASCII as three octal digits.
-std::string unescaped(std::string_view text) {
-  std::string plain;
-  while (!text.empty()) {
-    unsigned char byte = text.front();
-    text.remove_prefix(1);
-    if (byte == '\\' && !text.empty()) {
-      byte = text.front();
-      const std::string_view digits = text.substr(0, 3);
-      const char* end = std::from_chars(digits.begin(), digits.end(), byte, 8).ptr;
-      text.remove_prefix(std::max<std::size_t>(1, end - digits.begin()));
-    }
-    plain += static_cast<char>(byte);
-  }
-  return plain;
-}
 
 /// These directives describe the text, or tune the machine code without changing its results.
 bool changes_nothing(std::string_view directive) {

@@ -82,4 +82,20 @@ bool is_from_nvvm(std::string_view ptx) {
   return contains(ptx, "NVVM");
 }
 
+std::string unescaped(std::string_view text) {
+  std::string plain;
+  while (!text.empty()) {
+    unsigned char byte = text.front();
+    text.remove_prefix(1);
+    if (byte == '\\' && !text.empty()) {
+      byte = text.front();
+      const std::string_view digits = text.substr(0, 3);
+      const char* end = std::from_chars(digits.begin(), digits.end(), byte, 8).ptr;
+      text.remove_prefix(std::max<std::size_t>(1, end - digits.begin()));
+    }
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
 }  // namespace ptxgate::ptx

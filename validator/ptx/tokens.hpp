@@ -24,6 +24,9 @@ class PtxTokens {
   std::string_view rest_;
 };
 
+/// Takes the inside of a string. The compiler writes each byte outside ASCII as three octal digits.
+std::string unescaped(std::string_view text);
+
 /// Equal for two texts that differ only in layout, comments, and the `.version` and `.target` that
 /// say which drivers and GPUs may take them.
 std::string digest_of_meaning(std::string_view ptx);

@@ -77,6 +77,7 @@ struct Device::State {
   std::map<std::pair<ModuleId, std::string>, KernelId> kernel_ids;
   std::vector<Arena> arenas = std::vector<Arena>(std::max(settings.jobs, 1U));
   FindingLog log;
+  Footprint footprint;
   Word next_function = kFirstFunction;
   Word launches = 0;
   Word clock = 0;
@@ -84,7 +85,7 @@ struct Device::State {
   bool has_suspicion = false;
 
   Launch prepare(const Program& program, const LaunchRequest& request);
-  void conclude(const Program& program, const Traces& traces);
+  void conclude(const Program& program, Traces& traces);
 };
 
 Launch Device::State::prepare(const Program& program, const LaunchRequest& request) {
@@ -108,6 +109,8 @@ Launch Device::State::prepare(const Program& program, const LaunchRequest& reque
   launch.stack_bytes = settings.stack_bytes;
   launch.number = ++launches;
   launch.clock = clock;
+  launch.tracing = request.tracing;
+  launch.overlapped = request.overlapped;
   if (!shape.cooperative) return launch;
   if (grid_workspace == 0)
     grid_workspace = memory.allocate({kWorkspaceBytes, "the grid's barrier", true}).extent().offset;
@@ -115,7 +118,7 @@ Launch Device::State::prepare(const Program& program, const LaunchRequest& reque
   return launch;
 }
 
-void Device::State::conclude(const Program& program, const Traces& traces) {
+void Device::State::conclude(const Program& program, Traces& traces) {
   std::optional<std::uint32_t> last;
   for (const auto& [number, index, alignment] : traces.lucky_accesses) {
     if (std::exchange(last, number) == number) continue;
@@ -129,6 +132,16 @@ void Device::State::conclude(const Program& program, const Traces& traces) {
              op.place(), variable.label, alignment, variable.alignment, alignment),
          {op.line()}});
   }
+  footprint = std::move(traces.footprint);
+  // Each cooperative launch has a barrier of its own on a GPU.
+  for (auto* touches : {&footprint.reads, &footprint.writes}) {
+    std::erase_if(*touches, [&](const Touch& touch) {
+      return Extent{grid_workspace, kWorkspaceBytes}.holds(touch.bytes.offset, 1);
+    });
+    put_in_order(*touches);
+  }
+  footprint.allocations.erase(grid_workspace);
+  footprint.overwritten.erase(grid_workspace);
   memory.release_freed();
   clock += traces.work.instructions + traces.slept;
   has_suspicion |= traces.has_suspicion;
@@ -167,9 +180,39 @@ void Device::copy(Word to, Word from, Word size) {
   state_->memory.copy(to, from, size);
 }
 
-ModuleId Device::load(std::vector<ptx::Module> units, bool compiled) {
-  const LoadedModule& module = state_->modules.emplace_back(std::move(units), compiled,
-                                                            state_->memory, state_->next_function);
+void Device::fill(Word address, std::span<const char> pattern, Word size) {
+  state_->memory.fill(address, pattern, size);
+}
+
+std::vector<Extent> Device::unset_in(Extent bytes) const {
+  return state_->memory.unset_in(bytes);
+}
+
+std::optional<StoredUnset> Device::first_stored_unset(Extent bytes) const {
+  std::optional<StoredUnset> first;
+  const auto note = [&](Word address, const Origin& origin) {
+    if (first) return;
+    first = {address, describe_origin(origin), origin.op->line(), "",
+             origin.kind == Origin::Kind::kRegister};
+    for (const auto& [name, id] : state_->kernel_ids) {
+      const auto& code = state_->kernels[static_cast<std::size_t>(id)].program.code;
+      if (origin.op->index < code.size() && &code[origin.op->index] == origin.op)
+        first->kernel = name.second;
+    }
+  };
+  for_each_stored_unset(state_->memory.holding(bytes.offset, bytes.size, "reads"), bytes, note);
+  return first;
+}
+
+void Device::set_limits(Word stack_bytes, Word heap_bytes) {
+  state_->settings.stack_bytes = stack_bytes;
+  state_->heap.capacity = std::max(heap_bytes, state_->heap.used);
+}
+
+ModuleId Device::load(std::vector<ptx::Module> units, bool compiled,
+                      const std::map<std::string, Word>& placed) {
+  const LoadedModule& module = state_->modules.emplace_back(
+      std::move(units), compiled, state_->memory, state_->next_function, placed);
   state_->next_function += module.functions().size();
   return ModuleId{state_->modules.size() - 1};
 }
@@ -219,6 +262,10 @@ Work Device::launch(KernelId kernel, const LaunchRequest& request) {
   return traces.work;
 }
 
+Footprint Device::take_footprint() {
+  return std::exchange(state_->footprint, {});
+}
+
 void Device::check_output(Extent bytes, std::size_t element_bytes) {
   sim::check_output(state_->memory.holding(bytes.offset, bytes.size, "reads"), bytes, element_bytes,
                     state_->log);
@@ -234,6 +281,10 @@ const std::vector<Finding>& Device::findings() const {
 
 const std::vector<Finding>& Device::warnings() const {
   return state_->log.warnings();
+}
+
+void Device::forget_findings() {
+  state_->log = {};
 }
 
 bool Device::has_suspicion() const {

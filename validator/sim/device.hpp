@@ -5,6 +5,7 @@
 #include "arch/products.hpp"
 #include "ptx/module.hpp"
 #include "sim/finding.hpp"
+#include "sim/footprint.hpp"
 #include "sim/memory/allocation.hpp"
 
 namespace ptxgate::sim {
@@ -29,6 +30,19 @@ struct LaunchRequest {
   /// What the machine code needs of an SM limits how many blocks are resident. PTX does not say.
   std::uint32_t registers = 0;
   Budget budget;
+  Tracing tracing;
+  /// The touches of launches that may still run when this one starts. Using their bytes before
+  /// `griddepcontrol.wait` is a race.
+  const Footprint* overlapped = nullptr;
+};
+
+/// A kernel has stored bits that were never set.
+struct StoredUnset {
+  Word address = 0;
+  std::string origin;  ///< A clause that says which thread read them, and from where.
+  SourceLine line;
+  std::string kernel;          ///< The symbol of the kernel that read them.
+  bool from_register = false;  ///< A compiler takes a struct's padding from one too.
 };
 
 /// A GPU that runs PTX on the CPU, with every checker watching. One thread may use it at a time.
@@ -49,10 +63,20 @@ class Device {
   void read(Word address, std::span<char> into);
   /// Bits that are unset stay so.
   void copy(Word to, Word from, Word size);
+  /// Repeats a pattern of 1, 2 or 4 bytes.
+  void fill(Word address, std::span<const char> pattern, Word size);
+  /// The runs of bytes that have bits which were never set.
+  std::vector<Extent> unset_in(Extent bytes) const;
+  std::optional<StoredUnset> first_stored_unset(Extent bytes) const;
+
+  /// For later launches.
+  void set_limits(Word stack_bytes, Word heap_bytes);
 
   /// Links relocatable units, or takes one whole program. Variables and the addresses of functions
-  /// last as long as the device. Line numbers of `compiled` PTX tell no findings apart.
-  ModuleId load(std::vector<ptx::Module> units, bool compiled = true);
+  /// last as long as the device. Line numbers of `compiled` PTX tell no findings apart. A variable
+  /// in `placed` lies in the allocation at that address, as a managed one must.
+  ModuleId load(std::vector<ptx::Module> units, bool compiled = true,
+                const std::map<std::string, Word>& placed = {});
   /// The address and size of a global or constant variable, for `read` and `write`.
   std::optional<Extent> variable(ModuleId module, const std::string& symbol) const;
   /// Throws Unsupported if the kernel could reach anything that is not implemented.
@@ -62,6 +86,8 @@ class Device {
 
   /// Runs it to its end.
   Work launch(KernelId kernel, const LaunchRequest& request);
+  /// That of the last launch, even if it ended in a fault.
+  Footprint take_footprint();
 
   /// Notes a finding if a kernel has stored bits that were never set in these bytes.
   void check_output(Extent bytes, std::size_t element_bytes);
@@ -71,6 +97,8 @@ class Device {
   const std::vector<Finding>& findings() const;
   /// Races whose loaded value is never used, and shared variables that are aligned only by luck.
   const std::vector<Finding>& warnings() const;
+  /// Empties both lists, so that the next launch is judged by itself.
+  void forget_findings();
   /// Whether a divergence was seen that only line information could confirm.
   bool has_suspicion() const;
 

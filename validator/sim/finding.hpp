@@ -10,6 +10,9 @@
 
 namespace ptxgate::sim {
 
+/// The faults for which a GPU has an error code of their own.
+enum class Fault : std::uint8_t { kOther, kMisaligned, kAssertion };
+
 /// The kernel did something wrong or, if the verdict is `skipped`, the interpreter cannot judge it.
 /// Thrown, it ends the run.
 struct Finding : std::runtime_error {
@@ -19,7 +22,9 @@ struct Finding : std::runtime_error {
   Verdict verdict;
   /// At most two. A line with no file is a line of the PTX itself.
   std::vector<SourceLine> lines;
-  bool depends_on_size = false;  ///< A GPU that holds more blocks at once might not have it.
+  Fault fault = Fault::kOther;
+  bool is_waiting_for_memory = false;  ///< A deadlock that a store from outside might end.
+  bool depends_on_size = false;        ///< A GPU that holds more blocks at once might not have it.
 };
 
 struct Work {

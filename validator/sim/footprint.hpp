@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/types.hpp"
+#include "sim/access_log.hpp"
 #include "support/source_line.hpp"
 
 namespace ptxgate::sim {
@@ -22,16 +22,28 @@ struct Touch {
   bool follows_trigger = false;  ///< It comes after `griddepcontrol.launch_dependents`.
 };
 
+/// Which parts of a Footprint are wanted, beyond its allocations.
+struct Tracing {
+  bool touches = false;
+  bool overwritten = false;  ///< This and `uses` need `touches`.
+  bool uses = false;
+};
+
 /// The global memory that a launch used.
 struct Footprint {
+  std::map<Word, bool> allocations;  ///< By address: whether it was written.
   /// Each is in order of address, with no overlaps. Bytes that were written count as written alone.
   std::vector<Touch> reads;
   std::vector<Touch> writes;
   /// If it was asked for: what the written pages held before the launch, by address.
   std::map<Word, std::string> overwritten;
+  std::vector<InstructionUse> uses;  ///< Likewise. Each core has its own entries.
 };
 
 SourceLine line_of(const Instruction& op);
+
+/// Sorts them, and cuts away what earlier ones cover.
+void put_in_order(std::vector<Touch>& touches);
 
 /// Of touches in order, those that overlap the bytes.
 std::span<const Touch> touches_in(const std::vector<Touch>& touches, Extent bytes);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/checkers/footprints.hpp"
 #include "sim/exec/machine.hpp"
 
 namespace ptxgate::sim {
@@ -111,10 +112,18 @@ void RaceChecker::check_exactly(const Access& access, const Event& event, bool i
   const Recorder recorder(machine_.unit(), history, part, event,
                           {warp.first_thread, ordering.met(*warp.block), ordering.met(warp)},
                           agent == nullptr ? std::nullopt : agent->lane);
+  if (machine_.launch().overlapped != nullptr && part.area->block == nullptr &&
+      !warp.block->cluster->has_awaited_grids) [[unlikely]]
+    check_early_access(machine_, access, writes(event.kind));
+  if (machine_.launch().tracing.uses && part.area->block == nullptr) [[unlikely]]
+    access_log_.note(access, writes(event.kind));
   if (op.is_incoherent)
-    require_unwritten(access, 0,
-                      " through the read-only cache, which does not see this launch's writes; drop "
-                      "__ldg or __restrict__");
+    require_unwritten(
+        access, 0,
+        op.opcode.starts_with('t')
+            ? " through a texture, which does not see this launch's writes"
+            : " through the read-only cache, which does not see this launch's writes; drop "
+              "__ldg or __restrict__");
   // A plain write also ends what the word has released.
   const bool may_be_clear = is_plain && !(part.area->has_releases && writes(event.kind));
   // Where one lane needs a closer look, its neighbours mostly do too.

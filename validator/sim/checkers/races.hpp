@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 
+#include "sim/access_log.hpp"
 #include "sim/checkers/phase_filter.hpp"
 #include "sim/exec/access.hpp"
 
@@ -26,6 +27,8 @@ class RaceChecker {
   void ordering_block(const Block& block);
   void fencing(const Warp& warp, Mask lanes, Reach reach);
 
+  const History& global_history() const { return global_; }
+  const AccessLog& access_log() const { return access_log_; }
   bool has_global_flags() const { return !global_.releases.empty(); }
 
   /// These two are called before memory changes.
@@ -98,6 +101,7 @@ class RaceChecker {
 
   Machine& machine_;
   History global_;
+  AccessLog access_log_;
   std::vector<std::unique_ptr<SharedMemory>> shared_;
   std::vector<Locks> locks_;
   RacedLoads raced_loads_;

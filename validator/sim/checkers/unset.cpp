@@ -18,6 +18,8 @@ Word elements_holding(Type type, Word bits) {
   return elements;
 }
 
+}  // namespace
+
 std::string describe_origin(const Origin& origin) {
   const std::string reader = origin.thread.name() + " at " + origin.op->place();
   switch (origin.kind) {
@@ -25,8 +27,8 @@ std::string describe_origin(const Origin& origin) {
       return fmt::format("{} reads lane {}, which has exited or is not in the shuffle's mask",
                          reader, origin.spot.offset);
     case Origin::Kind::kGlobalMemory:
-      return fmt::format("{} reads byte {} of {}, which has no fill and was never set", reader,
-                         origin.spot.offset, *origin.spot.label);
+      return fmt::format("{} reads byte {} of {}, which was never set", reader, origin.spot.offset,
+                         *origin.spot.label);
     case Origin::Kind::kOtherMemory:
       return fmt::format("{} reads {} that was never set", reader, *origin.spot.label);
     case Origin::Kind::kPendingCopy:
@@ -35,8 +37,6 @@ std::string describe_origin(const Origin& origin) {
     default: return reader + " reads a variable that was never set";
   }
 }
-
-}  // namespace
 
 UnsetChecker::UnsetChecker(Machine& machine)
     : machine_(machine), unwritten_(machine.program().rows) {
@@ -181,22 +181,29 @@ void UnsetChecker::follow(Warp& warp, const Gathering& met, const FlowSource& fl
   for (const auto& [where, doubt] : results) set(warp, where.second, where.first, doubt);
 }
 
-void check_output(const Region& region, Extent extent, std::size_t element_bytes, FindingLog& log) {
+void for_each_stored_unset(const Region& region, Extent extent, const StoredUnsetVisitor& visit) {
   for (const Word page : region.mixed_pages()) {
+    if (region.start_of(page) >= extent.end() || region.start_of(page + 1) <= extent.offset)
+      continue;
     for (const auto& [word, origin] : *region.origins_in(page)) {
       const std::uint8_t* masks = region.unset_in(page) + (4 * word);
       const auto byte =
           std::find_if(masks, masks + 4, [](std::uint8_t mask) { return mask != 0; }) - masks;
       const Word address = region.start_of(page) + (4 * word) + byte;
-      if (byte == 4 || !extent.holds(address, 1)) continue;
-      log.note(Verdict::kUninitialized, *origin.op, *origin.op, [&, &read = origin] {
-        const std::string& label = region.label();
-        return fmt::format("{}, and the value reaches the output {}[{}]", describe_origin(read),
-                           label.substr(1, label.size() - 2),
-                           (address - extent.offset) / element_bytes);
-      });
+      if (byte != 4 && extent.holds(address, 1)) visit(address, origin);
     }
   }
+}
+
+void check_output(const Region& region, Extent extent, std::size_t element_bytes, FindingLog& log) {
+  for_each_stored_unset(region, extent, [&](Word address, const Origin& origin) {
+    log.note(Verdict::kUninitialized, *origin.op, *origin.op, [&] {
+      const std::string& label = region.label();
+      return fmt::format("{}, and the value reaches the output {}[{}]", describe_origin(origin),
+                         label.substr(1, label.size() - 2),
+                         (address - extent.offset) / element_bytes);
+    });
+  });
 }
 
 }  // namespace ptxgate::sim

@@ -87,4 +87,11 @@ class UnsetChecker {
 /// Notes a finding if a kernel stored unset bits in these bytes of a region.
 void check_output(const Region& region, Extent extent, std::size_t element_bytes, FindingLog& log);
 
+/// "thread 5 of block 0 at scan.cu:12 reads a variable that was never set".
+std::string describe_origin(const Origin& origin);
+
+/// Visits each word of these bytes in which a kernel has stored bits that were never set.
+using StoredUnsetVisitor = std::function<void(Word address, const Origin& origin)>;
+void for_each_stored_unset(const Region& region, Extent extent, const StoredUnsetVisitor& visit);
+
 }  // namespace ptxgate::sim

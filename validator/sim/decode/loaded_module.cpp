@@ -64,11 +64,11 @@ void LoadedModule::for_each_variable(Visit visit) const {
 }
 
 LoadedModule::LoadedModule(std::vector<ptx::Module> units, bool is_compiled, Memory& memory,
-                           Word first_function)
+                           Word first_function, const std::map<std::string, Word>& placed)
     : units_(std::move(units)), is_compiled_(is_compiled), first_function_(first_function) {
   export_symbols();
   for_each_variable([&](const ptx::Module& /*unit*/, const ptx::Scope* /*scope*/,
-                        const Declaration& declared) { place(declared, memory); });
+                        const Declaration& declared) { place(declared, memory, placed); });
   for_each_variable(
       [&](const ptx::Module& unit, const ptx::Scope* scope, const Declaration& declared) {
         initialise(unit, scope, declared, memory);
@@ -117,7 +117,8 @@ const Declaration* LoadedModule::find_variable(const ptx::Module* unit,
   return nullptr;
 }
 
-void LoadedModule::place(const Declaration& declared, Memory& memory) {
+void LoadedModule::place(const Declaration& declared, Memory& memory,
+                         const std::map<std::string, Word>& placed) {
   Variable& variable = variables_[&declared];
   const bool is_constant = declared.space == Space::kConst;
   variable.problem = declared.problem;
@@ -127,7 +128,10 @@ void LoadedModule::place(const Declaration& declared, Memory& memory) {
   if (is_constant && constants_.size() == kMostConstants)
     variable.problem = "more than 4096 constant variables in a module";
   if (!variable.problem.empty()) return;
-  variable.region = &memory.allocate({declared.bytes(), qualified_name(declared.name), true});
+  const auto given = placed.find(declared.name);
+  variable.region = given == placed.end()
+                        ? &memory.allocate({declared.bytes(), qualified_name(declared.name), true})
+                        : &memory.holding(given->second, declared.bytes(), "places a variable of");
   variable.address = is_constant ? (constants_.size() << kConstantShift) + kConstantOrigin
                                  : variable.region->extent().offset;
   addresses_.insert(variable.region->extent().offset);

@@ -20,9 +20,10 @@ class LoadedModule {
     std::string problem;  ///< Why it cannot be used. That matters only to a kernel that tries.
   };
 
-  /// Functions get the addresses from `first_function` on. Throws a Finding if units do not link.
+  /// Functions get the addresses from `first_function` on. The variables in `placed` use those
+  /// allocations. Throws a Finding if units do not link.
   LoadedModule(std::vector<ptx::Module> units, bool is_compiled, Memory& memory,
-               Word first_function);
+               Word first_function, const std::map<std::string, Word>& placed = {});
   LoadedModule(const LoadedModule&) = delete;
   LoadedModule& operator=(const LoadedModule&) = delete;
 
@@ -51,7 +52,8 @@ class LoadedModule {
   template <class Visit>
   void for_each_variable(Visit visit) const;
   void export_symbols();
-  void place(const ptx::Declaration& declared, Memory& memory);
+  void place(const ptx::Declaration& declared, Memory& memory,
+             const std::map<std::string, Word>& placed);
   void initialise(const ptx::Module& unit, const ptx::Scope* scope,
                   const ptx::Declaration& declared, Memory& memory);
   Word initial_value(const ptx::Module& unit, const ptx::Scope* scope, const ptx::Operand& operand,

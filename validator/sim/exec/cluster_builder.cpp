@@ -66,6 +66,7 @@ void ClusterBuilder::build(Warp& warp, unsigned first) {
 void ClusterBuilder::start(Cluster& cluster, Word number) {
   cluster.number = number;
   cluster.memory_barriers.clear();
+  cluster.has_awaited_grids = false;
   cluster.has_met = launch_.shape.cooperative;
   cluster.has_arrivals = false;
   cluster.gathered = cluster.opened = {};

@@ -4,6 +4,7 @@
 #include <barrier>
 #include <thread>
 
+#include "sim/checkers/footprints.hpp"
 #include "sim/exec/scheduler.hpp"
 
 // A launch has one true course: its clusters in order on one core. It is first tried as if the
@@ -26,6 +27,7 @@ struct ClearedAtEnd {
 
 void conclude(Machine& machine, Traces& traces) {
   machine.view().finish();
+  add_footprint(machine, traces.footprint);
   traces.work = traces.work + machine.work();
   traces.slept += machine.slept();
   traces.lucky_accesses.insert(machine.lucky_accesses().begin(), machine.lucky_accesses().end());
@@ -207,7 +209,8 @@ class OrderedRun {
 
 void run_launch(const Launch& launch, std::span<Arena> arenas, FindingLog& log, Traces& traces) {
   // malloc and free cannot be undone.
-  View::Policy policy{.is_private = true, .watches_all = launch.program.uses_heap};
+  View::Policy policy{.is_private = true,
+                      .watches_all = launch.program.uses_heap || launch.tracing.touches};
   const bool is_worth_a_trial = arenas.size() > 1 && !launch.shape.cooperative;
   if (is_worth_a_trial && run_independently(launch, arenas, policy, traces)) return;
   policy.is_private = false;

@@ -3,6 +3,7 @@
 #include "sim/checkers/finding_log.hpp"
 #include "sim/decode/loaded_module.hpp"
 #include "sim/decode/program.hpp"
+#include "sim/footprint.hpp"
 
 namespace ptxgate::sim {
 
@@ -29,6 +30,8 @@ struct Launch {
   Word number = 0;          ///< Counts the device's launches.
   Word clock = 0;           ///< When it starts.
   Word grid_workspace = 0;  ///< The address of a cooperative launch's barrier; otherwise 0.
+  Tracing tracing;
+  const Footprint* overlapped = nullptr;  ///< As in a LaunchRequest.
 
   Dimensions cluster_shape() const { return shape.cluster.value_or(Dimensions{1, 1, 1}); }
   Word clusters() const { return volume(shape.grid) / volume(cluster_shape()); }
@@ -50,6 +53,7 @@ struct Traces {
   Word slept = 0;  ///< In nanoseconds.
   std::string printed;
   LuckyAccesses lucky_accesses;
+  Footprint footprint;
   bool has_suspicion = false;
 };
 

@@ -46,8 +46,10 @@ std::string Machine::describe(ThreadId thread, const Instruction& op) const {
 }
 
 void Machine::fault(Verdict verdict, const Warp& warp, unsigned lane, const Instruction& op,
-                    const std::string& what) const {
-  throw Finding(verdict, describe(warp.first_thread + lane, op) + " " + what, {op.line()});
+                    const std::string& what, Fault kind) const {
+  Finding finding(verdict, describe(warp.first_thread + lane, op) + " " + what, {op.line()});
+  finding.fault = kind;
+  throw std::move(finding);
 }
 
 void Machine::starting(Block& block) {

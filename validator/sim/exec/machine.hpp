@@ -1,5 +1,6 @@
 #pragma once
 
+#include "arch/texture.hpp"
 #include "sim/checkers/divergence.hpp"
 #include "sim/checkers/ordering.hpp"
 #include "sim/checkers/races.hpp"
@@ -33,6 +34,9 @@ class Machine {
   DivergenceChecker& divergence() { return divergence_; }
   /// Those of the program's shared variables, with this launch's dynamic size.
   const std::vector<Extent>& shared_extents() const { return shared_extents_; }
+
+  /// The texture and surface objects that this core has read, by handle.
+  std::map<Word, Texture>& textures() { return textures_; }
 
   bool is_trial() const { return log_ == nullptr; }
   void need_order() const {
@@ -74,7 +78,7 @@ class Machine {
   std::string describe(ThreadId thread, const Instruction& op) const;
   Spot spot_of(const Area& area, Word offset) const;
   [[noreturn]] void fault(Verdict verdict, const Warp& warp, unsigned lane, const Instruction& op,
-                          const std::string& what) const;
+                          const std::string& what, Fault kind = Fault::kOther) const;
   /// A finding after which the run goes on.
   template <class Describe>
   void note(Verdict verdict, const Instruction& op, const Instruction& other, Describe describe) {
@@ -203,7 +207,8 @@ class Machine {
   std::uint32_t find_shared_variable(const Request& request, Word offset);
   Window open_window(const Request& request, Recent& recent);
   std::size_t nearest_shared_variable(Word offset) const;
-  [[noreturn]] void refuse(const Request& request, Verdict verdict, const std::string& where) const;
+  [[noreturn]] void refuse(const Request& request, Verdict verdict, const std::string& where,
+                           Fault kind = Fault::kOther) const;
   [[noreturn]] void refuse_stray(const Request& request, const std::string& label,
                                  Extent extent) const;
   [[noreturn]] void refuse_misaligned(const Request& request, const Window& window) const;
@@ -228,6 +233,7 @@ class Machine {
   std::vector<Extent> shared_extents_;
   View view_;
   std::map<Word, Area> read_only_;  ///< The parameters and the constants, by address.
+  std::map<Word, Texture> textures_;
   Ordering ordering_;
   RaceChecker races_;
   UnsetChecker unset_;

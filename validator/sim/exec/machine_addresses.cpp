@@ -35,10 +35,12 @@ struct Machine::Request {
   Space named;  ///< The state space that the instruction names.
 };
 
-void Machine::refuse(const Request& request, Verdict verdict, const std::string& where) const {
+void Machine::refuse(const Request& request, Verdict verdict, const std::string& where,
+                     Fault kind) const {
   fault(verdict, request.warp, request.lane, request.op,
         fmt::format("{} {} {}", request.use == Use::kRead ? "reads" : "writes",
-                    counted(request.size, "byte"), where));
+                    counted(request.size, "byte"), where),
+        kind);
 }
 
 void Machine::refuse_stray(const Request& request, const std::string& label, Extent extent) const {
@@ -58,7 +60,8 @@ void Machine::refuse_misaligned(const Request& request, const Window& window) co
          fmt::format("at offset {} of {}: the address is misaligned{}", spot.offset, *spot.label,
                      area.space == Space::kShared && spot.offset % request.alignment == 0
                          ? fmt::format("; declare it with alignas({})", request.alignment)
-                         : ""));
+                         : ""),
+         Fault::kMisaligned);
 }
 
 std::size_t Machine::nearest_shared_variable(Word offset) const {

@@ -148,6 +148,7 @@ class Scheduler {
       }
     }
     Finding deadlock(Verdict::kTimeout, lead + residency() + ": " + join(waits, "; "));
+    deadlock.is_waiting_for_memory = machine_.global_polls() > 0;
     deadlock.depends_on_size = !residency().empty();
     throw std::move(deadlock);
   }

@@ -169,6 +169,7 @@ struct Cluster {
   std::map<const char*, MemoryBarrier> memory_barriers;
   bool has_met = false;  ///< Before its first barrier, no block knows that another has started.
   bool has_arrivals = false;
+  bool has_awaited_grids = false;  ///< One of its threads has passed `griddepcontrol.wait`.
   Release gathered;
   Release opened;
 };

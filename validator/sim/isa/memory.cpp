@@ -25,6 +25,10 @@ void fence_barriers(Machine& machine, Warp& warp, const Instruction& /*op*/, Mas
   machine.ordering().fence_loosely(warp, lanes);
 }
 
+void await_grids(Machine& /*machine*/, Warp& warp, const Instruction& /*op*/, Mask /*lanes*/) {
+  warp.block->cluster->has_awaited_grids = true;
+}
+
 void do_nothing(Machine& /*machine*/, Warp& /*warp*/, const Instruction& /*op*/, Mask /*lanes*/) {}
 
 /// `data` and `address` are the indices of those operands.
@@ -137,8 +141,9 @@ Opcodes memory_opcodes() {
       {"prefetch", "global local L1 L2 L2::evict_last L2::evict_normal", decode_hint},
       {"createpolicy.fractional",
        "L2::evict_last L2::evict_normal L2::evict_first L2::evict_unchanged b64", decode_policy},
-      // Launches run one after another, so each sees all that the last one wrote.
-      {"griddepcontrol", "wait launch_dependents", decode_hint}};
+      {"griddepcontrol.wait", "", [](Decoder& decoder) { decoder.emit({.execute = await_grids}); }},
+      // Launches run one after another. Its place in the code tells what the next one may overlap.
+      {"griddepcontrol.launch_dependents", "", decode_hint}};
 }
 
 }  // namespace ptxgate::sim

@@ -59,9 +59,9 @@ void print(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
 void fail_assertion(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
   const unsigned lane = first_lane(lanes);
   ThreadMemory memory(machine, warp, op, lane);
-  machine.fault(
-      Verdict::kLaunchError, warp, lane, op,
-      "fails an assertion: " + memory.text(warp.registers.get(op.controls[0], lane), 200));
+  machine.fault(Verdict::kLaunchError, warp, lane, op,
+                "fails an assertion: " + memory.text(warp.registers.get(op.controls[0], lane), 200),
+                Fault::kAssertion);
 }
 
 void allocate(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {

@@ -15,7 +15,7 @@ struct Allocation {
   Word bytes = 0;
   std::string name;     ///< What findings call it.
   bool is_set = false;  ///< Otherwise its bits count as unset until they are written.
-  Word address = 0;     ///< Where it must lie, below 2^48. With 0 the device chooses.
+  Word address = 0;     ///< Below 2^48, or where a freed one lay. With 0 the device chooses.
   /// The caller's own bytes, which must outlive the allocation. For managed or pinned memory, give
   /// their address as `address` too.
   char* host = nullptr;

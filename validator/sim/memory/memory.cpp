@@ -52,7 +52,9 @@ Region& Memory::allocate(Allocation wanted) {
     next_window_ = aligned_up(extent.end() + (kMargin / 2), kWindowBytes);
   } else {
     const auto next = regions_.lower_bound(extent.offset);
-    if (!Extent{0, kFirstWindow}.holds(extent.offset, extent.size))
+    const Extent used_before{kFirstAllocation, next_window_ - kFirstAllocation};
+    if (!Extent{0, kFirstWindow}.holds(extent.offset, extent.size) &&
+        !used_before.holds(extent.offset, extent.size))
       refuse("an address that is asked for must lie below 2^48");
     if ((next != regions_.end() && next->first - extent.offset < std::max<Word>(extent.size, 1)) ||
         (next != regions_.begin() && std::prev(next)->second->extent().end() > extent.offset))
@@ -129,6 +131,40 @@ void Memory::read(Word address, std::span<char> into) const {
   for_each_page(region, address, into.size(), [&](Word /*page*/, Extent part, Word done) {
     std::memmove(&into[done], region.bytes_at(address + done), part.size);
   });
+}
+
+void Memory::fill(Word address, std::span<const char> pattern, Word size) {
+  Region& region = holding(address, size, "writes");
+  std::array<char, kPageBytes + sizeof(Word)> repeated{};
+  for (std::size_t byte = 0; byte < repeated.size(); ++byte)
+    repeated.at(byte) = pattern[byte % pattern.size()];
+  const bool is_zero = std::ranges::all_of(pattern, [](char byte) { return byte == 0; });
+  for_each_page(region, address, size, [&](Word page, Extent part, Word done) {
+    // Clearing a huge allocation must not make it take memory.
+    if (!is_zero || !region.is_untouched(page))
+      std::memcpy(region.bytes_at(address + done), &repeated.at(done % pattern.size()), part.size);
+    mark_set(region, page, part);
+  });
+  region.count_set_pages();
+}
+
+std::vector<Extent> Memory::unset_in(Extent bytes) const {
+  Region& region = holding(bytes.offset, bytes.size, "reads");
+  std::vector<Extent> runs;
+  if (region.is_plain()) return runs;
+  const auto add = [&](Word address, Word size) {
+    if (runs.empty() || runs.back().end() != address) runs.push_back({address, 0});
+    runs.back().size += size;
+  };
+  for_each_page(region, bytes.offset, bytes.size, [&](Word page, Extent part, Word done) {
+    const std::uint8_t* unset = region.unset_in(page);
+    if (unset == nullptr) return;
+    if (region.origins_in(page) == nullptr) return add(bytes.offset + done, part.size);
+    for (Word byte = 0; byte < part.size; ++byte) {
+      if (unset[part.offset + byte] != 0) add(bytes.offset + done + byte, 1);
+    }
+  });
+  return runs;
 }
 
 void Memory::copy(Word to, Word from, Word size) {

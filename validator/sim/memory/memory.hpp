@@ -27,6 +27,9 @@ class Memory {
   void write(Word address, std::span<const char> bytes);
   void read(Word address, std::span<char> into) const;
   void copy(Word to, Word from, Word size);
+  /// `size` is a multiple of the pattern's, which has 1, 2 or 4 bytes.
+  void fill(Word address, std::span<const char> pattern, Word size);
+  std::vector<Extent> unset_in(Extent bytes) const;
   Region& holding(Word address, Word size, const char* action) const;
 
  private:

@@ -41,6 +41,11 @@ class Region {
   /// Whether it can be read whole, with no regard to pages.
   bool is_plain() const { return !fetch_ && set_pages_ == pages_; }
 
+  /// Whether the page is known to hold the zeros that it started with.
+  bool is_untouched(Word page) const {
+    return bytes_ == own_.data() && !fetch_ && !starts_set_ && states_.data()[page] == kAsAllocated;
+  }
+
   /// A mask for each byte of the page, or null if all its bits are set.
   const std::uint8_t* unset_in(Word page) const;
   /// Null if no unset bits were stored there.

@@ -86,6 +86,11 @@ void View::make_writable(Page& page) {
   const Extent part = part_of(page);
   page.before = arena_.take<char>(kPageBytes);
   std::memcpy(page.before + part.offset, page.bytes + part.offset, part.size);
+  if (policy_.watches_all) {
+    char* const found = policy_.is_private ? arena_.take<char>(kPageBytes) : page.before;
+    std::memmove(found + part.offset, page.before + part.offset, part.size);
+    page.found = found;
+  }
   if (policy_.is_private) std::swap(page.before, page.bytes);
   if (const std::uint8_t* unset = page.unset) {
     add_masks(page);

@@ -50,9 +50,26 @@ class View {
   void finish();
   void undo();
 
+  /// Calls `visit` with each region that was used, and whether it was written.
+  template <class Visit>
+  void for_each_region(Visit visit) const {
+    for (const Region* region : read_unwatched_) visit(*region, false);
+    for (const auto& [address, page] : pages_) {
+      if (page.before == nullptr && policy_.watches_all) visit(*page.region, false);
+    }
+    for (const Region* region : policy_.watched) visit(*region, false);
+    for (const Region* region : written_) visit(*region, true);
+  }
+  /// After `commit`: each page, and its bytes as the launch found them if it was written.
+  template <class Visit>
+  void for_each_page(Visit visit) const {
+    for (const auto& [address, page] : pages_) visit(page, page.found);
+  }
+
  private:
   struct Page : Area {
-    char* before = nullptr;  ///< Set at the first write: the bytes as the launch found them.
+    char* before = nullptr;       ///< Set at the first write: the bytes as the launch found them.
+    const char* found = nullptr;  ///< The same, but it outlasts a commit. Only if `watches_all`.
     bool has_other_writers = false;
   };
 
