@@ -61,12 +61,14 @@ enum class Error : int {
   kCaptureWrongThread = 908,
   kGraphUpdateFailure = 910,
   kInvalidClusterSize = 912,
+  kUnknown = 999,
 };
 
 /// What the GPU answers to a call that it does not take.
 struct Refusal {
   Error error = Error::kInvalidValue;
-  std::string cause;  ///< A clause that says what differed. May be empty.
+  std::string cause;           ///< A clause that says what differed. May be empty.
+  bool is_over_limit = false;  ///< A limit of the GPU is the cause, whatever the code says.
 };
 
 }  // namespace ptxgate::pose

@@ -28,7 +28,11 @@ std::optional<int> kernel_attribute(const Pose& gpu, const KernelState& kernel, 
 std::optional<Refusal> set_kernel_attribute(const Pose& gpu, KernelState& kernel, int attribute,
                                             int value);
 
-/// With the driver's code. Its cause reads "on RTX 5090 `tile<128>` asked for ...".
+/// Fills in what the launch leaves to the kernel's attributes.
+LaunchShape completed(const KernelState& kernel, LaunchShape launch);
+
+/// Takes a completed launch. kInvalidConfiguration is the code of runtime 12 alone: the driver and
+/// later runtimes say kInvalidValue. Its cause reads "on RTX 5090 `tile<128>` asked for ...".
 std::optional<Refusal> refuse_launch(const Pose& gpu, const KernelState& kernel,
                                      const LaunchShape& launch);
 
