@@ -186,7 +186,7 @@ std::function<void()> prepare(const Product& product, Type factors, bool factors
               .message = fmt::format("in {}, {}", site.action, fault.what()),
               .verdict = Verdict::kOutOfBounds,
               .sites = {site.resolved()}});
-      set_sticky_error(Error::kIllegalAddress, 0);
+      set_sticky_error(Error::kIllegalAddress);
     }
   };
 }

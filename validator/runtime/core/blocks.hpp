@@ -31,6 +31,7 @@ struct Block {
   std::uint64_t id = 0;          ///< Counts the process's blocks.
   std::string name;              ///< What findings call it.
   std::shared_ptr<void> detail;  ///< For the calls that made it. It goes when the block does.
+  bool is_present = true;
 
   /// Whether the host can use its address too.
   bool is_on_host() const { return kind >= Kind::kManaged; }
@@ -43,6 +44,9 @@ struct Block {
 Block& add_block(Block wanted, char* bytes = nullptr);
 /// It does not wait for work that uses the block.
 void remove_block(const Block& block);
+/// For a graph's allocation, which keeps its address from one launch to the next. While it is
+/// absent, a use is one after a free. When it comes back, its bytes are unset.
+void set_present(Block& block, bool is_present);
 
 /// Null if the address is in none, as that of pageable memory is.
 Block* block_at(Address address);

@@ -58,6 +58,24 @@ Value* given(Value* pointer) {
 /// What `cudaGetLastError` and `cudaPeekAtLastError` return.
 Error last_error(bool clears);
 
+/// Notes a launch that the current call refuses. One written with <<<>>> has no result, so the
+/// program must read its error with `last_error`.
+void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal, bool has_result);
+
+/// Thrown by `fail`.
+struct Failure {
+  pose::Refusal refusal;
+};
+
+/// While it lives, this thread is in a function of the program's that may make no calls.
+struct InHostCall {
+  InHostCall();
+  InHostCall(const InHostCall&) = delete;
+  InHostCall& operator=(const InHostCall&) = delete;
+  ~InHostCall();
+};
+bool is_in_host_call();
+
 Error run_call(const CallInfo& call, const std::function<void()>& body) noexcept;
 
 /// A row of the table.

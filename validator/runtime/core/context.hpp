@@ -19,8 +19,9 @@ struct Context {
   bool is_primary = false;
   bool is_active = false;  ///< It is in use, and has not been destroyed or reset since.
   int retained = 0;
-  std::set<const Context*> peers;  ///< Those whose memory its kernels may use.
-  std::map<int, Word> limits;      ///< Those that were set, by the number of their cudaLimit.
+  bool is_held_by_runtime = false;  ///< Then the last release leaves it alone.
+  std::set<const Context*> peers;   ///< Those whose memory its kernels may use.
+  std::map<int, Word> limits;       ///< Those that were set, by the number of their cudaLimit.
   /// What `own` has made.
   std::map<std::type_index, std::shared_ptr<void>> parts;
 
@@ -38,6 +39,7 @@ constexpr int kHeapLimit = 2;
 
 /// What cuInit does. The runtime's calls do it too.
 void initialise();
+bool is_initialised();
 
 /// Fails with kInvalidDevice unless the process has such a device.
 void require_device(int device);
@@ -53,11 +55,20 @@ void reset_context(Context& context);
 
 /// This thread's, with the current one last. cudaSetDevice replaces that.
 std::vector<Context*>& context_stack();
+/// Makes a context current for as long as it lives.
+class InContext {
+ public:
+  explicit InContext(Context& context) { context_stack().push_back(&context); }
+  InContext(const InContext&) = delete;
+  InContext& operator=(const InContext&) = delete;
+  ~InContext() { context_stack().pop_back(); }
+};
 /// With none, the driver's calls fail, and all others make device 0's primary context current.
 Context& current_context();
 
 /// An error after which every call that needs a context fails. The first one stays.
-void set_sticky_error(Error error, std::uint64_t failure);
+void set_sticky_error(Error error);
+Error sticky_error();
 /// Fails with it, if there is one.
 void check_sticky_error();
 

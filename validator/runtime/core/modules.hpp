@@ -15,7 +15,8 @@ struct Function {
   pose::KernelState state;
   Handle handle = 0;                ///< Its CUfunction.
   const void* host_stub = nullptr;  ///< What the runtime's calls know it by, if it was registered.
-  std::uint64_t launches = 0;       ///< Those that have run.
+  std::optional<sim::KernelId> decoded;  ///< From its first launch on.
+  std::uint64_t launches = 0;            ///< Those that have run.
 };
 
 /// Takes a kernel's host stub, a CUfunction or a CUkernel. Loads its module if need be, and fails

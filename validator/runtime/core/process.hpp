@@ -13,10 +13,21 @@ namespace ptxgate::runtime {
 using sim::Extent, sim::Word;
 using Address = Word;
 
+inline char* host_bytes(Address address) {
+  return std::bit_cast<char*>(address);
+}
+
 /// The one object of a type. It is never destroyed, since a program's destructors still call us.
 template <class State>
 State& lasting() {
   static auto* const kState = new State();
+  return *kState;
+}
+
+/// This thread's object of a type. It is never destroyed either.
+template <class State>
+State& of_this_thread() {
+  thread_local auto* const kState = new State();
   return *kState;
 }
 
@@ -38,8 +49,12 @@ struct Site {
   pose::HostSite resolved() const;
 };
 
+/// The file that holds an address of the program's.
+std::string file_at(const void* address);
+
 /// The stack now. The action is the name of the current call.
 Site call_site();
+Site site_of(const char* action);
 
 /// Every call holds it.
 std::recursive_mutex& the_lock();

@@ -49,15 +49,6 @@ struct StreamCapture {
   bool is_invalidated = false;
 };
 
-/// Makes a context current while it lasts.
-class InContext {
- public:
-  explicit InContext(Context& context) { context_stack().push_back(&context); }
-  InContext(const InContext&) = delete;
-  InContext& operator=(const InContext&) = delete;
-  ~InContext() { context_stack().pop_back(); }
-};
-
 /// A blocking stream of the current context, with no handle yet.
 std::shared_ptr<Stream> make_stream();
 /// Only checks the handle.

@@ -17,6 +17,10 @@ void submit_fill(Handle stream, const Fill& fill, bool is_async);
 
 // These are for running operations. They take any address that the checks above allow.
 
+/// The bytes of blocks that it reads and writes.
+sim::Footprint footprint_of(const Copy& copy);
+sim::Footprint footprint_of(const Fill& fill);
+
 void perform(const Copy& copy);
 void perform(const Fill& fill);
 /// For a Task that computes with the bytes. Any that were never set are a finding.

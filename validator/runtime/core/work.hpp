@@ -13,6 +13,7 @@ class Marker {
   std::uint64_t at(std::size_t chain) const { return chain < counts_.size() ? counts_[chain] : 0; }
   void raise(std::size_t chain, std::uint64_t count);
   void add(const Marker& other);
+  bool holds(const Marker& other) const;
 
  private:
   std::vector<std::uint64_t> counts_;
@@ -22,7 +23,9 @@ class Marker {
 /// Findings name `site`.
 Marker schedule(Operation operation, Marker after, Site site = call_site());
 
-/// Runs these operations and no others. Then fails with the sticky error, if there is one.
+/// Runs these operations and no others.
+void run_until(const Marker& marker);
+/// The same, and then it fails with the sticky error, if there is one.
 void finish(const Marker& marker);
 
 /// All that has been queued in the process, or in one context.

@@ -1,0 +1,164 @@
+#include "runtime/core/call.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <utility>
+
+#include "pose/error_names.hpp"
+#include "runtime/core/context.hpp"
+
+namespace ptxgate::runtime {
+namespace {
+
+using EntryKind = pose::Entry::Kind;
+
+constexpr int kNotJudgedStatus = 3;
+constexpr CallInfo kNoCall{"the program's exit", Api::kLibrary, Needs::kNothing, false};
+
+struct UnreadLaunch {
+  std::uint64_t number;
+  Error error;
+  std::string kernel;
+};
+
+struct Caller {
+  const CallInfo* call = &kNoCall;
+  Error last_error = Error::kSuccess;
+  std::vector<UnreadLaunch> unread;  ///< Since the last error was cleared.
+  bool has_noted_failure = false;    ///< In this call.
+  bool is_in_host_call = false;
+};
+
+Verdict verdict_of(Error error) {
+  switch (error) {
+    case Error::kNoImage: return Verdict::kNoImage;
+    case Error::kInvalidPtx: return Verdict::kJitError;
+    case Error::kOutOfMemory:
+    case Error::kOutOfResources:
+    case Error::kInvalidConfiguration:
+    case Error::kInvalidClusterSize:
+    case Error::kCooperativeLaunchTooLarge: return Verdict::kResourceLimit;
+    default: return Verdict::kLaunchError;
+  }
+}
+
+pose::Entry entry_of(EntryKind kind, const char* subject, const pose::Refusal& refusal) {
+  const std::string outcome =
+      fmt::format("{} failed with {} ({})", subject,
+                  pose::name_in_messages(refusal.error, current_call().api == Api::kDriver),
+                  static_cast<int>(refusal.error));
+  return {.kind = kind,
+          .message = refusal.cause.empty() ? outcome : outcome + ": " + refusal.cause,
+          .verdict = refusal.is_over_limit ? Verdict::kResourceLimit : verdict_of(refusal.error),
+          .sites = {call_site().resolved()}};
+}
+
+void meet_needs(const CallInfo& call) {
+  if (call.needs == Needs::kNothing) return;
+  require(!is_in_host_call(), Error::kNotPermitted);
+  if (call.api == Api::kDriver) require(is_initialised(), Error::kNotInitialized);
+  initialise();
+  if (call.needs != Needs::kContext) return;
+  current_context();
+  check_sticky_error();
+}
+
+[[noreturn]] void end_unjudged(const std::string& message) {
+  try {
+    report({.kind = EntryKind::kNotJudged, .message = message, .sites = {call_site().resolved()}});
+  } catch (const std::exception&) {
+    std::fputs(("ptxgate: " + message + "\n").c_str(), stderr);
+  }
+  std::fflush(stdout);
+  _exit(kNotJudgedStatus);
+}
+
+Error note_error(const CallInfo& call, const pose::Refusal& refusal) {
+  auto& caller = of_this_thread<Caller>();
+  if (refusal.error == Error::kNotReady) return refusal.error;
+  if (call.api == Api::kRuntime) caller.last_error = refusal.error;
+  if (!std::exchange(caller.has_noted_failure, false) && refusal.error != sticky_error())
+    report(entry_of(EntryKind::kError, call.name, refusal));
+  return refusal.error;
+}
+
+Error attempt_call(const CallInfo& call, const std::function<void()>& body) {
+  try {
+    meet_needs(call);
+    body();
+    return Error::kSuccess;
+  } catch (const Failure& failure) {
+    return note_error(call, failure.refusal);
+  }
+}
+
+}  // namespace
+
+const CallInfo& current_call() {
+  return *of_this_thread<Caller>().call;
+}
+
+void fail(Error error, std::string cause) {
+  throw Failure{{error, std::move(cause)}};
+}
+
+void not_modelled(const std::string& what, const std::string& cure) {
+  end_unjudged("ptxgate does not model " + what + (cure.empty() ? "" : "; " + cure));
+}
+
+Error last_error(bool clears) {
+  auto& caller = of_this_thread<Caller>();
+  const Error error = sticky_error() == Error::kSuccess ? caller.last_error : sticky_error();
+  for (const UnreadLaunch& launch : std::exchange(caller.unread, {})) {
+    if (launch.error == error) report({.kind = EntryKind::kRead, .number = launch.number});
+  }
+  if (clears) caller.last_error = Error::kSuccess;
+  return error;
+}
+
+void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal, bool has_result) {
+  static std::uint64_t failures = 0;
+  auto& caller = of_this_thread<Caller>();
+  caller.has_noted_failure = true;
+  const auto is_same = [&](const UnreadLaunch& launch) {
+    return launch.error == refusal.error && launch.kernel == kernel;
+  };
+  if (!has_result && std::ranges::any_of(caller.unread, is_same)) return;
+  pose::Entry entry = entry_of(EntryKind::kFailed, "the launch", refusal);
+  entry.kernel = kernel;
+  // The processes of a run write one record.
+  entry.number = Word{static_cast<unsigned>(getpid())} << 32U | ++failures;
+  report(entry);
+  if (!has_result) return caller.unread.push_back({entry.number, refusal.error, kernel});
+  report({.kind = EntryKind::kRead, .number = entry.number});
+}
+
+InHostCall::InHostCall() {
+  of_this_thread<Caller>().is_in_host_call = true;
+}
+
+InHostCall::~InHostCall() {
+  of_this_thread<Caller>().is_in_host_call = false;
+}
+
+bool is_in_host_call() {
+  return of_this_thread<Caller>().is_in_host_call;
+}
+
+Error run_call(const CallInfo& call, const std::function<void()>& body) noexcept {
+  try {
+    const std::scoped_lock lock(the_lock());
+    auto& caller = of_this_thread<Caller>();
+    const CallInfo* const outer = std::exchange(caller.call, &call);
+    static std::once_flag started;
+    std::call_once(started, [] { report({.kind = EntryKind::kStarted}); });
+    const Error error = attempt_call(call, body);
+    caller.call = outer;
+    return error;
+  } catch (const std::exception& problem) {
+    end_unjudged(fmt::format("in {}, {}", call.name, problem.what()));
+  }
+}
+
+}  // namespace ptxgate::runtime

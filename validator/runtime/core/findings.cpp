@@ -1,0 +1,84 @@
+#include "runtime/core/findings.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/core/blocks.hpp"
+
+namespace ptxgate::runtime {
+namespace {
+
+constexpr std::size_t kMostFindings = 200;
+
+/// Padding follows a member and is shorter than the widest one. Either it recurs with the structs
+/// of an array, or the compiler filled it from a register that it never set.
+bool is_padding(const std::vector<Extent>& runs, Extent bytes, bool from_register) {
+  constexpr Word kWidestMember = 16;
+  constexpr Word kLargestStruct = 256;
+  if (runs.front().offset == bytes.offset ||
+      std::ranges::any_of(runs, [](Extent run) { return run.size >= kWidestMember; }))
+    return false;
+  if (from_register && bytes.size <= kLargestStruct) return true;
+  for (std::size_t each = 1; each <= runs.size() / 2; ++each) {
+    const Word period = runs[each].offset - runs.front().offset;
+    if (period > kLargestStruct) break;
+    const auto recurs = [&](Extent run, Extent next) {
+      return next.offset == run.offset + period && next.size == run.size;
+    };
+    if (runs.size() / each == bytes.size / period &&
+        std::equal(runs.begin(), runs.end() - static_cast<std::ptrdiff_t>(each),
+                   runs.begin() + static_cast<std::ptrdiff_t>(each), recurs))
+      return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void report_finding(const sim::Finding& finding, const std::string& kernel,
+                    const std::vector<const Site*>& sites, bool is_warning) {
+  using Key = std::tuple<bool, Verdict, std::string, std::vector<SourceLine>, std::vector<void*>>;
+  static std::set<Key> seen;
+  static std::array<std::size_t, 2> counts{};
+  const bool has_lines = !finding.lines.empty();
+  if (!seen.emplace(is_warning, finding.verdict, kernel, finding.lines,
+                    has_lines || sites.empty() ? std::vector<void*>() : sites.front()->returns)
+           .second)
+    return;
+  pose::Entry entry{.kind = is_warning ? pose::Entry::Kind::kWarning : pose::Entry::Kind::kFinding,
+                    .verdict = finding.verdict};
+  if (++counts.at(is_warning ? 1 : 0) > kMostFindings) {
+    // It has no line, so that waivers of the others' lines do not cover it.
+    entry.message =
+        "there are more than " + counted(kMostFindings, is_warning ? "warning" : "finding");
+    return report(entry);
+  }
+  entry.message = finding.what();
+  entry.kernel = kernel;
+  entry.lines = finding.lines;
+  for (const Site* site : sites) entry.sites.push_back(site->resolved());
+  report(entry);
+}
+
+std::vector<Extent> check_delivery(Extent bytes, const Site& site) {
+  std::vector<Extent> runs = interpreter().unset_in(bytes);
+  const Block* block = block_at(bytes.offset);
+  if (runs.empty() || block == nullptr) return runs;
+  if (const auto stored = interpreter().first_stored_unset(bytes)) {
+    const bool is_excused = is_padding(runs, bytes, stored->from_register);
+    const std::string message =
+        fmt::format("{}, and the value reaches the host in byte {} of '{}'{}", stored->origin,
+                    stored->address - block->extent.offset, block->name,
+                    is_excused ? "; it looks like a struct's padding" : "");
+    report_finding({Verdict::kUninitialized, message, {stored->line}}, stored->kernel, {&site},
+                   is_excused);
+  } else if (!is_padding(runs, bytes, false)) {
+    // A program may well copy a whole buffer and use a part.
+    report_finding({Verdict::kUninitialized,
+                    fmt::format("{} reads byte {} of '{}', which nothing has set", site.action,
+                                runs.front().offset - block->extent.offset, block->name)},
+                   "", {&site}, true);
+  }
+  return runs;
+}
+
+}  // namespace ptxgate::runtime

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "runtime/core/process.hpp"
+
+namespace ptxgate::runtime {
+
+/// Findings of one kind on the same lines of a kernel, or else from the same calls, count as one.
+void report_finding(const sim::Finding& finding, const std::string& kernel,
+                    const std::vector<const Site*>& sites, bool is_warning = false);
+
+/// Where the operation that is running was queued.
+const Site& running_site();
+
+/// Reports unset bits that a kernel has stored in these bytes, which now reach the host. Padding is
+/// no fault. Returns the runs that are unset.
+std::vector<Extent> check_delivery(Extent bytes, const Site& site);
+
+}  // namespace ptxgate::runtime

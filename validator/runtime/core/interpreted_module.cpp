@@ -1,0 +1,160 @@
+#include <fmt/format.h>
+
+#include "image/embedded_ptx.hpp"
+#include "ptx/tokens.hpp"
+#include "runtime/core/blocks.hpp"
+#include "runtime/core/capture.hpp"
+#include "runtime/core/library.hpp"
+#include "support/symbols.hpp"
+
+// From a module's PTX to the interpreter.
+namespace ptxgate::runtime {
+namespace {
+
+/// Calls `visit` with the tokens that follow each place where the text has `mark`.
+template <class Visit>
+void for_each_marked(std::string_view text, std::string_view mark, Visit visit) {
+  for (auto at = text.find(mark); at != std::string_view::npos; at = text.find(mark, at + 1))
+    visit(ptx::PtxTokens(text.substr(at + mark.size())));
+}
+
+/// The user's own files, as the parser wants them.
+Strings own_sources(const Strings& texts) {
+  Strings sources;
+  for (const std::string& text : texts) {
+    for_each_marked(text, ".file", [&](ptx::PtxTokens tokens) {
+      tokens.next();
+      const std::string_view quoted = tokens.next();
+      if (quoted.size() < 2 || quoted.front() != '"') return;
+      const std::string path = ptx::unescaped(quoted.substr(1, quoted.size() - 2));
+      std::error_code absent;
+      const std::string found = fs::canonical(path, absent);
+      if (!absent && !image::is_library_header(path) && std::ranges::count(sources, found) == 0)
+        sources.push_back(found);
+    });
+  }
+  return sources;
+}
+
+/// The first context that loads a library makes them. Returns what they hold if they were there.
+std::map<Address, std::string> place_managed_variables(Library& library, const std::string& text,
+                                                       const ptx::Module& unit) {
+  std::map<Address, std::string> held;
+  for_each_marked(text, ".attribute(.managed)", [&](ptx::PtxTokens tokens) {
+    std::string name(tokens.next());
+    while (!name.empty() && !unit.variables.contains(name)) name = tokens.next();
+    if (name.empty() || unit.variables.at(name).is_extern) return;
+    const Word bytes = unit.variables.at(name).bytes();
+    if (const auto known = library.managed.find(name); known != library.managed.end()) {
+      held[known->second].assign(host_bytes(known->second), bytes);
+      return;
+    }
+    Block& block = add_block(
+        {.kind = Block::Kind::kManaged, .extent = {0, bytes}, .name = qualified_name(name)});
+    block.context = nullptr;
+    library.managed[name] = block.extent.offset;
+  });
+  return held;
+}
+
+std::vector<Word> parameter_offsets_of(const ptx::Function& kernel) {
+  std::vector<Word> offsets;
+  Word end = 0;
+  for (const std::string& name : kernel.parameters) {
+    const ptx::Declaration& declared = kernel.scopes.front().names.at(name);
+    end = offsets.emplace_back(sim::aligned_up(end, declared.alignment)) + declared.bytes();
+  }
+  return offsets;
+}
+
+void list_variables(Module& module, sim::ModuleId id, const Strings& symbols) {
+  for (const std::string& symbol : symbols) {
+    try {
+      const auto bytes = interpreter().variable(id, symbol);
+      if (!bytes || !module.variables.emplace(symbol, *bytes).second ||
+          block_at(bytes->offset) != nullptr)
+        continue;
+      add_block({.kind = Block::Kind::kVariable,
+                 .extent = *bytes,
+                 .context = module.context,
+                 .name = qualified_name(symbol)});
+    } catch (const sim::Unsupported&) {
+      // That matters only to a kernel or a call that uses this one, and those then say so.
+      continue;
+    }
+  }
+}
+
+}  // namespace
+
+Module& interpreted(Module& module, const std::string& need) {
+  if (module.loaded) return module;
+  Library& library = *module.library;
+  const pose::Code& code = code_of(library);
+  if (code.ptx.empty()) {
+    not_modelled(fmt::format("machine code, and for {} {} loads {} from {}, with no PTX", need,
+                             posed_gpu().name, code.describe(), library.origin),
+                 "build it with -lineinfo, which keeps the PTX in the cubin");
+  }
+  module.sources = own_sources(code.ptx);
+  std::vector<ptx::Module> units;
+  Strings variables;
+  std::map<Address, std::string> held;
+  const bool is_first = library.managed.empty();
+  for (const std::string& text : code.ptx) {
+    const ptx::Module& unit = units.emplace_back(ptx::parse_module(text, module.sources));
+    held.merge(place_managed_variables(library, text, unit));
+    for (const auto& [name, declared] : unit.variables) variables.push_back(name);
+    for (const auto& [name, function] : unit.functions) {
+      if (function.is_entry) module.parameter_offsets[name] = parameter_offsets_of(function);
+    }
+  }
+  const sim::ModuleId id = interpreter().load(std::move(units), true, library.managed);
+  // Loading has given them their initial values again.
+  for (const auto& [address, bytes] : held) {
+    if (!is_first) interpreter().write(address, bytes);
+  }
+  list_variables(module, id, variables);
+  module.loaded = id;
+  if (!settings().capture.empty()) note_loaded_for_capture(module);
+  return module;
+}
+
+sim::KernelId decoded_kernel(Function& function) {
+  if (function.decoded) return *function.decoded;
+  const std::string name = "`" + function.state.name + "`";
+  const Module& module = interpreted(*function.module, name);
+  if (!module.parameter_offsets.contains(function.symbol))
+    not_modelled("machine code, and the unit that defines " + name + " has no PTX",
+                 "build it with -lineinfo");
+  try {
+    return function.decoded.emplace(
+        interpreter().kernel(module.loaded.value_or(sim::ModuleId{}), function.symbol));
+  } catch (const sim::Unsupported& refused) {
+    not_modelled(fmt::format("{}, which {} uses", refused.subject, name),
+                 "test that kernel on a GPU");
+  }
+}
+
+Extent find_symbol(const void* host_variable) {
+  const auto& registered = lasting<Registry>().variables;
+  auto found = registered.find(host_variable);
+  if (found == registered.end()) {
+    // The host knows a managed variable by its real address.
+    const Block* block = block_at(reinterpret_cast<Address>(host_variable));
+    require(block != nullptr && block->kind == Block::Kind::kManaged && block->context == nullptr,
+            Error::kInvalidSymbol);
+    return block->extent;
+  }
+  const auto& [library, symbol] = found->second;
+  const Module& module = interpreted(*module_of(library), "`" + qualified_name(symbol) + "`");
+  const auto bytes = interpreter().variable(module.loaded.value_or(sim::ModuleId{}), symbol);
+  if (!bytes) fail(Error::kInvalidSymbol);
+  return *bytes;
+}
+
+const std::map<std::string, Extent>& variables_of(const Module& module) {
+  return module.variables;
+}
+
+}  // namespace ptxgate::runtime

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/core/job.hpp"
+
+namespace ptxgate::runtime {
+
+/// The blocks that a launch's arguments point into, and its module's managed variables.
+std::vector<Extent> blocks_given_to(const Launch& launch);
+
+/// Runs a job that is a Launch. A fault becomes a finding and the sticky error. Returns the
+/// nanoseconds that the device's clock counts for it.
+std::uint64_t run_kernel(Job& job, Company company);
+
+}  // namespace ptxgate::runtime
