@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "runtime/abi/copies.hpp"
 #include "runtime/core/work.hpp"
 
 namespace ptxgate::runtime {
@@ -27,23 +28,46 @@ struct EdgeData {
 struct Dependency {
   Handle node = 0;
   EdgeData data;
+
+  bool operator==(const Dependency&) const = default;
 };
+
+inline bool has_node(const std::vector<Dependency>& dependencies, Handle node) {
+  return std::ranges::find(dependencies, node, &Dependency::node) != dependencies.end();
+}
 
 /// The value of a launch attribute, which streams and kernel nodes have too.
 using AttributeValue = std::array<std::uint32_t, 16>;
-constexpr int kPriorityAttribute = 8;
+
+/// The numbers of cudaLaunchAttributeID that streams or kernel nodes take.
+enum class NodeAttribute : int {
+  kAccessWindow = 1,
+  kCooperative = 2,
+  kSynchronisation = 3,
+  kCluster = 4,
+  kClusterPolicy = 5,
+  kPriority = 8,
+  kDomainMap = 9,
+  kDomain = 10,
+  kPreferredCluster = 11,
+  kDeviceUpdatable = 13,
+  kCarveout = 14,
+};
+
+/// Those that were set.
+using AttributeValues = std::map<NodeAttribute, AttributeValue>;
 
 struct EmptyNode {};
 
 struct KernelNode {
   Launch launch;
-  std::map<int, AttributeValue> attributes;  ///< Those that were set, and are not in its shape.
-  std::vector<void*> argument_pointers;      ///< What the program was last given.
+  AttributeValues attributes;            ///< Without those that are part of its shape.
+  std::vector<void*> argument_pointers;  ///< What the program was last given.
 };
 
 struct CopyNode {
   Copy copy;
-  std::string parameters;  ///< The runtime's structure, if that is how the copy was given.
+  std::variant<std::monostate, abi::Copy3D, abi::DriverCopy3D> given;
 };
 
 struct HostNode {
@@ -88,10 +112,9 @@ struct Node {
 struct Graph {
   Handle handle = 0;
   std::vector<std::shared_ptr<Node>> nodes;  ///< In the order in which they were added.
-  /// Once for each reference that it holds.
-  std::vector<std::shared_ptr<UserObject>> user_objects;
+  /// With the number of references that it holds.
+  std::map<std::shared_ptr<UserObject>, std::uint64_t> user_objects;
   bool is_child = false;
-  bool is_clone = false;
   std::weak_ptr<void> instance;  ///< The last executable graph that was made of it.
 };
 

@@ -85,8 +85,16 @@ void invalidate(StreamCapture& capture, Error error) {
 Node& capture_node(Stream& stream, NodeContent content) {
   const InContext scope(*stream.context);
   Node& node = add_node(*stream.capture->graph, std::move(content), stream.captured_end);
+  for (const Dependency& before : node.dependencies) stream.capture->loose_ends.erase(before.node);
+  stream.capture->loose_ends.insert(node.handle);
   stream.captured_end = {{.node = node.handle}};
   return node;
+}
+
+void join_captured(Stream& stream, const std::vector<Dependency>& nodes) {
+  for (const Dependency& node : nodes) {
+    if (!has_node(stream.captured_end, node.node)) stream.captured_end.push_back(node);
+  }
 }
 
 void require_no_capture() {

@@ -16,11 +16,13 @@ struct Stream {
   std::uint64_t id = 0;
   bool is_legacy = false;
   bool is_blocking = true;  ///< It and the legacy stream wait for each other.
-  int priority = 0;
-  std::map<int, AttributeValue> attributes;
+  AttributeValues attributes;
   Marker end;
   std::shared_ptr<StreamCapture> capture;  ///< Null unless it takes part in one.
   std::vector<Dependency> captured_end;    ///< What its next node will depend on.
+  /// The same, as the program was last given it.
+  std::vector<Handle> listed_nodes;
+  std::vector<EdgeData> listed_edges;
 };
 
 struct Event {
@@ -44,7 +46,7 @@ struct StreamCapture {
   std::uint64_t thread = 0;
   /// The first is the one on which it began. Empty once it has ended.
   std::vector<std::shared_ptr<Stream>> streams;
-  std::size_t earlier_nodes = 0;  ///< How many the graph had when it began.
+  std::set<Handle> loose_ends;  ///< Nodes that no captured node depends on.
   bool owns_graph = true;
   bool is_invalidated = false;
 };
@@ -81,5 +83,7 @@ void close_capture(StreamCapture& capture);
 std::vector<std::shared_ptr<StreamCapture>> captures_blocking(const Context& context);
 [[noreturn]] void invalidate(StreamCapture& capture, Error error);
 Node& capture_node(Stream& stream, NodeContent content);
+/// Adds those that are new to what a capturing stream's next node will depend on.
+void join_captured(Stream& stream, const std::vector<Dependency>& nodes);
 
 }  // namespace ptxgate::runtime

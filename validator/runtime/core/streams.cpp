@@ -42,11 +42,7 @@ void capture_operation(Stream& stream, Operation operation) {
         data = {.from_port = EdgeData::kProgrammatic, .type = EdgeData::kProgrammatic};
       }
     }
-    KernelNode kernel{.launch = std::move(*launch)};
-    if (stream.priority != 0) {
-      kernel.attributes[kPriorityAttribute] = {static_cast<std::uint32_t>(stream.priority)};
-    }
-    capture_node(stream, std::move(kernel));
+    capture_node(stream, KernelNode{.launch = std::move(*launch), .attributes = stream.attributes});
   } else if (auto* copy = std::get_if<Copy>(&operation)) {
     capture_node(stream, CopyNode{.copy = std::move(*copy)});
   } else if (const auto* fill = std::get_if<Fill>(&operation)) {
