@@ -58,9 +58,9 @@ std::string with_locations(std::string_view bytes, const Sources& sources) {
     const std::string_view line = lines[index];
     // The data of the debugging sections at the end has been cut out.
     if (depth == 0 && line.starts_with(".section")) break;
-    depth += static_cast<int>(std::ranges::count(line, '{') - std::ranges::count(line, '}'));
-    if (const auto last = line.find_last_not_of(" \t\r"); last != std::string_view::npos)
-      is_between_statements = contains(";:}", line.substr(last, 1)) || line == "{";
+    const std::string_view code = trim(line.substr(0, line.find("//")));
+    depth += static_cast<int>(std::ranges::count(code, '{') - std::ranges::count(code, '}'));
+    if (!code.empty()) is_between_statements = contains(";:}", code.substr(code.size() - 1)) || code == "{";
     const LineRow* row = line.empty() && depth > 0 && is_between_statements
                              ? source_of_group(lines, index + 1, sources)
                              : nullptr;

@@ -97,7 +97,7 @@ pose::HostSite Site::resolved() const {
 Site site_of(const char* action) {
   std::array<void*, kDeepestStack> returns;
   const int count = backtrace(returns.data(), kDeepestStack);
-  return {action, {returns.begin(), returns.begin() + count}};
+  return {action, std::vector<void*>(returns.begin(), returns.begin() + count)};
 }
 
 Site call_site() {
