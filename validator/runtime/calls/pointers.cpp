@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "pose/properties.hpp"
 #include "runtime/abi/copies.hpp"
 #include "runtime/calls/allocation.hpp"
 #include "runtime/calls/pools.hpp"
@@ -98,6 +99,10 @@ Word answer_about(const Block& block, Address address, PointerQuestion question)
       if (!is_mapping) return abi::Access::kReadWrite;
       return DeviceRights{block.readers, block.writers}.of(current_context().device);
     case kPool: return pool ? pool->handle : 0;
+    case kSuitsRdma:
+      if (is_mapping) return properties_of_mapping(block).is_for_rdma;
+      if (block.kind != Block::Kind::kDevice) return 0;
+      return pose::device_attribute(posed_gpu(), block.device, pose::kHasRdma).value_or(0);
     case kSuitsDecompression: return 0;
     default: not_modelled(fmt::format("pointer attribute {}", static_cast<int>(question)));
   }
