@@ -71,8 +71,7 @@ void submit_product(Handle handle, const Product& product, Compute compute) {
   require_valid(product.alpha != 0 && product.beta != 0, "alpha or beta is null");
   if (factors == Type::kI32 && (product.a.leading % 4 != 0 || product.b.leading % 4 != 0))
     refuse(Status::kNotSupported, "for integers, lda and ldb must be multiples of 4");
-  submit(session.stream,
-         Task{prepare(product, factors, session.pointer_mode == kDevicePointerMode)});
+  submit(session.stream, task_for(product, factors, session.pointer_mode == kDevicePointerMode));
 }
 
 /// The calls that are given their types. `Int` is 64 bits wide for the names that end in _64.

@@ -12,6 +12,7 @@
 #include <cstring>
 
 #include "runtime/core/blocks.hpp"
+#include "runtime/core/findings.hpp"
 #include "runtime/core/transfers.hpp"
 
 namespace ptxgate::runtime::blas {
@@ -78,33 +79,40 @@ Number number_at(const char* bytes, Type type) {
   return {planes[0](0), planes.size() > 1 ? planes[1](0) : 0};
 }
 
-struct OutsideMemory : std::runtime_error {
-  using runtime_error::runtime_error;
-};
+/// From a matrix's first byte to its last.
+Extent reach_of(const Operand& matrix, Index rows, Index columns) {
+  return {matrix.start, ((columns - 1) * matrix.leading + rows) * size_of(matrix.type)};
+}
 
-/// Calls `action` with the address, the offset in a packed copy and the size of each unbroken run.
-void for_each_run(const char* name, const Operand& matrix, Index rows, Index columns,
-                  const std::function<void(Address, Word, Word)>& action) {
+/// The bytes of a matrix, without the gaps between its columns.
+std::vector<Extent> runs_of(const Operand& matrix, Index rows, Index columns) {
+  if (matrix.leading == rows) return {reach_of(matrix, rows, columns)};
   const Word size = size_of(matrix.type);
-  const Word reach = ((columns - 1) * matrix.leading + rows) * size;
-  if (!is_in_blocks({matrix.start, reach})) {
-    const Block* block = block_at(matrix.start);
-    throw OutsideMemory(block == nullptr
-                            ? fmt::format("{} is not in the GPU's memory", name)
-                            : fmt::format("{} takes {} bytes, which goes past the end of {}", name,
-                                          reach, block->name));
-  }
-  if (matrix.leading == rows) return action(matrix.start, 0, reach);
+  std::vector<Extent> runs(columns);
   for (Index column = 0; column < columns; ++column)
-    action(matrix.start + column * matrix.leading * size, column * rows * size, rows * size);
+    runs[column] = {matrix.start + column * matrix.leading * size, rows * size};
+  return runs;
+}
+
+std::vector<Extent> checked_runs_of(const char* name, const Operand& matrix, Index rows,
+                                    Index columns) {
+  const Extent reach = reach_of(matrix, rows, columns);
+  if (is_in_blocks(reach)) return runs_of(matrix, rows, columns);
+  const Block* block = block_at(matrix.start);
+  throw sim::Finding(
+      Verdict::kOutOfBounds,
+      block == nullptr
+          ? fmt::format("in {}, {} is not in the GPU's memory", running_site().action, name)
+          : fmt::format("in {}, {} spans {} bytes, and goes past the end of '{}'",
+                        running_site().action, name, reach.size, block->name));
 }
 
 std::string read_packed(const char* name, const Operand& matrix, Index rows, Index columns) {
   std::string bytes;
-  for_each_run(name, matrix, rows, columns, [&](Address address, Word offset, Word size) {
-    bytes.resize(offset + size);
-    read_inputs(address, {bytes.data() + offset, size});
-  });
+  for (const Extent run : checked_runs_of(name, matrix, rows, columns)) {
+    bytes.resize(bytes.size() + run.size);
+    read_inputs(run.offset, std::span(bytes).last(run.size));
+  }
   return bytes;
 }
 
@@ -142,6 +150,7 @@ void multiply(const Product& product, Index member, Number alpha, Number beta) {
     return member_of_batch(list, batch, member, product.is_listed);
   };
   const Operand c = operand("the array of pointers to C", product.c);
+  const std::vector<Extent> output = checked_runs_of("C", c, product.m, product.n);
   Planes sum(parts_of(c.type), Eigen::MatrixXd::Zero(product.m, product.n));
   if (alpha != Number() && product.k > 0) {
     const Planes a =
@@ -158,9 +167,23 @@ void multiply(const Product& product, Index member, Number alpha, Number beta) {
     for (std::size_t part = 0; part < old.size(); ++part) add_scaled(sum, old[part], beta, part);
   }
   const std::string bytes = encode(sum, c.type);
-  for_each_run("C", c, product.m, product.n, [&](Address address, Word offset, Word size) {
-    write_outputs(address, {bytes.data() + offset, size});
-  });
+  for (Word done = 0; const Extent run : output) {
+    write_outputs(run.offset, std::span(bytes).subspan(done, run.size));
+    done += run.size;
+  }
+}
+
+/// Adds the bytes that are known before the product runs. Of a listed batch, that is just the list.
+void plan(std::vector<Extent>& bytes, const Product& product, const Operand& batch, Index rows,
+          Index columns) {
+  if (product.is_listed) return bytes.push_back({batch.start, product.batches * sizeof(Address)});
+  if (batch.transpose != Transpose::kNo) std::swap(rows, columns);
+  for (Index member = 0; member < (batch.stride == 0 ? 1 : product.batches); ++member) {
+    const Operand matrix = member_of_batch("", batch, member, false);
+    // That is a finding of its own. But a graph's allocation is no block until the graph runs.
+    if (block_at(batch.start) != nullptr && !is_in_blocks(reach_of(matrix, rows, columns))) return;
+    std::ranges::copy(runs_of(matrix, rows, columns), std::back_inserter(bytes));
+  }
 }
 
 }  // namespace
@@ -169,26 +192,28 @@ Word size_of(Type type) {
   return parts_of(type) * with_part_of(type, [](auto part) { return sizeof part; });
 }
 
-std::function<void()> prepare(const Product& product, Type factors, bool factors_on_device) {
-  const auto factor = [=](const char* name, Address address) -> std::function<Number()> {
-    if (factors_on_device)
-      return
-          [=] { return number_at(read_packed(name, {address, factors, 1}, 1, 1).data(), factors); };
-    return [value = number_at(std::bit_cast<const char*>(address), factors)] { return value; };
+Task task_for(const Product& product, Type factors, bool factors_on_device) {
+  Task task;
+  const auto factor = [&](const char* name, Address address) -> std::function<Number()> {
+    if (!factors_on_device)
+      return [value = number_at(std::bit_cast<const char*>(address), factors)] { return value; };
+    task.reads.push_back({address, size_of(factors)});
+    return
+        [=] { return number_at(read_packed(name, {address, factors, 1}, 1, 1).data(), factors); };
   };
-  return [product, alpha = factor("alpha", product.alpha), beta = factor("beta", product.beta),
-          site = call_site()] {
-    try {
-      for (Index member = 0; member < product.batches; ++member)
-        multiply(product, member, alpha(), beta());
-    } catch (const OutsideMemory& fault) {
-      report({.kind = pose::Entry::Kind::kFinding,
-              .message = fmt::format("in {}, {}", site.action, fault.what()),
-              .verdict = Verdict::kOutOfBounds,
-              .sites = {site.resolved()}});
-      set_sticky_error(Error::kIllegalAddress);
-    }
+  const auto alpha = factor("alpha", product.alpha);
+  const auto beta = factor("beta", product.beta);
+  if (product.k > 0 && (factors_on_device || alpha() != Number())) {
+    plan(task.reads, product, product.a, product.m, product.k);
+    plan(task.reads, product, product.b, product.k, product.n);
+  }
+  plan(product.is_listed ? task.reads : task.writes, product, product.c, product.m, product.n);
+  task.run = [=] {
+    if (sticky_error() != Error::kSuccess) return;
+    for (Index member = 0; member < product.batches; ++member)
+      multiply(product, member, alpha(), beta());
   };
+  return task;
 }
 
 }  // namespace ptxgate::runtime::blas

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "runtime/abi/blas.hpp"
-#include "runtime/core/process.hpp"
+#include "runtime/core/operation.hpp"
 
 namespace ptxgate::runtime::blas {
 
@@ -32,7 +30,7 @@ struct Product {
 
 Word size_of(Type type);
 
-/// Returns the work for a Task. It reads the two factors now if they are the host's.
-std::function<void()> prepare(const Product& product, Type factors, bool factors_on_device);
+/// It reads the two factors now if they are the host's.
+Task task_for(const Product& product, Type factors, bool factors_on_device);
 
 }  // namespace ptxgate::runtime::blas
