@@ -1,8 +1,8 @@
-# ptxgate_add_test and ptxgate_add_audit. docs/cmake.md describes them.
+# The functions that docs/cmake.md describes.
 cmake_policy(PUSH)
 cmake_policy(VERSION 3.22...3.25)
 
-function(_ptxgate_check_arguments required)
+function(_ptxgate_check_keywords required)
   if(DEFINED arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "ptxgate: unknown arguments: ${arg_UNPARSED_ARGUMENTS}. Put the program's options after ARGS.")
   endif()
@@ -13,12 +13,16 @@ function(_ptxgate_check_arguments required)
       message(FATAL_ERROR "ptxgate: ${keyword} needs a value.")
     endif()
   endforeach()
+endfunction()
+
+function(_ptxgate_check_arguments required)
+  _ptxgate_check_keywords("${required}")
   if(NOT TARGET ${arg_TARGET})
     message(FATAL_ERROR "ptxgate: '${arg_TARGET}' is not a target. Define it before this call.")
   endif()
 endfunction()
 
-# Sets `stem`, where the test's files go, and `words`, the options that both commands take.
+# Sets `stem`, where the test's files go, and `words`, the options that all commands take.
 function(_ptxgate_common_words)
   string(REGEX REPLACE "[^A-Za-z0-9_.+-]" _ file "${arg_NAME}")
   if(NOT file STREQUAL arg_NAME)
@@ -139,5 +143,7 @@ function(ptxgate_add_audit)
   _ptxgate_add_script(run-audit.cmake files)
   set_tests_properties("${arg_NAME}" PROPERTIES LABELS ptxgate)
 endfunction()
+
+include("${CMAKE_CURRENT_LIST_DIR}/ptxgate-as-tests.cmake")
 
 cmake_policy(POP)

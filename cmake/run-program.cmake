@@ -1,4 +1,4 @@
-# What the scripts of both kinds of test share.
+# What the scripts of all kinds of test share.
 
 # The command is kept as code, not as a list, so that a word may hold a semicolon.
 set(command "")
@@ -38,9 +38,14 @@ function(remove_old_reports words)
   endforeach()
 endfunction()
 
-# Runs `command`. `what` is "gate" or "audit".
-function(run_program what)
+# Runs `command`, and sets the variable `result` to how it ended.
+function(execute_program result)
   cmake_language(EVAL CODE "execute_process(COMMAND ${command} COMMAND_ECHO STDOUT RESULT_VARIABLE status)")
+  set(${result} "${status}" PARENT_SCOPE)
+endfunction()
+
+# `what` is "gate", "audit" or "test".
+function(pass_on_status what status)
   if(status EQUAL 0)
     return()
   elseif(status EQUAL 1)
@@ -56,4 +61,9 @@ function(run_program what)
   endif()
   # Before 3.29, a script has no other way to fail.
   message(FATAL_ERROR "The ${what} FAILED. This error only passes that on to CTest.")
+endfunction()
+
+function(run_program what)
+  execute_program(status)
+  pass_on_status(${what} "${status}")
 endfunction()

@@ -1,0 +1,50 @@
+# ptxgate_add_as_tests. docs/cmake.md describes it.
+
+# It runs at the end of the folder, so that properties that are set after the call count too.
+function(_ptxgate_follow_test original copy)
+  foreach(property DISABLED DEPENDS FIXTURES_REQUIRED LABELS PROCESSORS RUN_SERIAL RESOURCE_LOCK)
+    get_test_property("${original}" ${property} value)
+    if(property STREQUAL LABELS AND value)
+      # A copy needs no GPU, so `ctest -LE gpu` must keep it.
+      list(REMOVE_ITEM value gpu)
+    endif()
+    if(value)
+      set_property(TEST "${copy}" APPEND PROPERTY ${property} ${value})
+    endif()
+  endforeach()
+  # They would write the same files.
+  set_property(TEST "${original}" "${copy}" APPEND PROPERTY RESOURCE_LOCK "ptxgate ${original}")
+endfunction()
+
+function(ptxgate_add_as_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "REQUIRE_CHECKED" "DEVICES;TIMEOUT;WAIVERS" "TESTS;AS;ARGS")
+  _ptxgate_check_keywords("TESTS;AS")
+  get_directory_property(known TESTS)
+  foreach(original IN LISTS arg_TESTS)
+    if(NOT original IN_LIST known)
+      message(FATAL_ERROR "ptxgate: '${original}' is not a test of this folder. Call add_test before this.")
+    endif()
+    foreach(gpu IN LISTS arg_AS)
+      string(REPLACE " " _ suffix "${gpu}")
+      set(arg_NAME "${original}.as.${suffix}")
+      _ptxgate_common_words()
+      list(APPEND words --as "${gpu}")
+      if(arg_REQUIRE_CHECKED)
+        list(APPEND words --require-checked)
+      endif()
+      if(DEFINED arg_DEVICES)
+        list(APPEND words --devices "${arg_DEVICES}")
+      endif()
+      if(DEFINED arg_TIMEOUT)
+        list(APPEND words --timeout "${arg_TIMEOUT}")
+      endif()
+      set(configuration "$<CONFIG>")
+      _ptxgate_add_script(run-as-test.cmake original stem configuration CMAKE_CURRENT_BINARY_DIR)
+      # ptxgate's own timeout applies, since it says which kernel was running.
+      set_tests_properties("${arg_NAME}" PROPERTIES LABELS ptxgate TIMEOUT 1000000
+                           SKIP_REGULAR_EXPRESSION "-- ptxgate: the test skipped itself")
+      cmake_language(EVAL CODE
+        "cmake_language(DEFER CALL _ptxgate_follow_test [====[${original}]====] [====[${arg_NAME}]====])")
+    endforeach()
+  endforeach()
+endfunction()

@@ -1,0 +1,44 @@
+# What a test from ptxgate_add_as_tests runs: cmake -Dsettings=FILE -P run-as-test.cmake
+#
+# A second CTest runs the original test under ptxgate, so its command, folder, environment and rules
+# for passing mean just what they always do. It has a folder of its own for its logs.
+cmake_policy(VERSION 3.22...3.25)
+include("${settings}")
+include("${CMAKE_CURRENT_LIST_DIR}/run-program.cmake")
+
+remove_old_reports("${words}")
+set(folder "${stem}.run")
+file(REMOVE_RECURSE "${folder}")
+file(WRITE "${folder}/CTestTestfile.cmake"
+     "subdirs([====[${CMAKE_CURRENT_BINARY_DIR}]====])\n"
+     "set_tests_properties([====[${original}]====] PROPERTIES TIMEOUT 1000000)\n")
+
+# The manifest gives the report the test's name, where a command would give it CTest's.
+string(REGEX REPLACE "[/'\n\t]" _ name "${original}")
+file(WRITE "${folder}/ptxgate.toml" "[[app]]\nname = '${name}'\nstdout = false\noutputs = []\n")
+
+string(REGEX REPLACE "([][\\.*+?^$()|])" "\\\\\\1" pattern "${original}")
+foreach(word IN ITEMS "${program}" app "${folder}" LISTS words)
+  add_word("${word}")
+endforeach()
+# The outer CTest has set up the fixtures.
+foreach(word -- "${CMAKE_CTEST_COMMAND}" --test-dir "${folder}" --tests-regex "^${pattern}$" --no-tests=error
+             --fixture-exclude-any ".*" --output-on-failure --output-junit "${folder}/inner.xml")
+  add_word("${word}")
+endforeach()
+if(NOT configuration STREQUAL "")
+  add_word(--build-config)
+  add_word("${configuration}")
+endif()
+
+execute_program(status)
+set(inner "")
+if(EXISTS "${folder}/inner.xml")
+  file(READ "${folder}/inner.xml" inner)
+endif()
+# A test that skips itself may have made no CUDA call, and then ptxgate could not judge it.
+if(inner MATCHES "<skipped message=\"SKIP_" AND (status EQUAL 0 OR (status EQUAL 3 AND NOT "--require-checked" IN_LIST words)))
+  message(STATUS "ptxgate: the test skipped itself")
+else()
+  pass_on_status(test "${status}")
+endif()
