@@ -194,14 +194,22 @@ Operand Cursor::list(std::string_view closing) {
 
 Operand Cursor::operand() {
   if (auto literal = float_literal()) return *std::move(literal);
-  if (take("{")) return list("}");
+  if (take("{")) {
+    Operand vector = list("}");
+    if (!take("|")) return vector;
+    return {.kind = Operand::Kind::kPair, .items = {vector, name_with_offset()}};
+  }
   if (peek() == "(" && starts_number(peek(1)) && peek(2) != "," && peek(2) != ")")
     return {.kind = Operand::Kind::kInteger, .value = integer()};
   if (take("(")) return list(")");
   if (take("[")) {
     Operand address = name_with_offset();
     address.kind = Operand::Kind::kAddress;
-    expect("]");
+    if (take(",")) {
+      address.items = list("]").items;
+    } else {
+      expect("]");
+    }
     return address;
   }
   // vmad can negate a register.

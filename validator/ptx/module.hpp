@@ -19,7 +19,7 @@ struct Operand {
   std::string name;
   Word value = 0;  ///< A literal's bits, or the offset from a name.
   bool negated = false;
-  std::vector<Operand> items;  ///< The parts of {a, b}, (a, b) or a|b.
+  std::vector<Operand> items;  ///< The parts of {a, b}, (a, b) or a|b, or the b of [a, b].
 };
 
 /// Whether other units of a relocatable program can use a definition.

@@ -12,6 +12,10 @@ struct Array {
   bool is_level = false;  ///< Of a mipmapped array, which frees it.
 };
 
+struct Mipmap {
+  std::vector<Handle> levels;  ///< Each is an array.
+};
+
 /// Fails with kInvalidHandle.
 inline std::shared_ptr<Array> find_array(Handle array) {
   return find_handle<Array>(array);

@@ -124,7 +124,7 @@ Slot Decoder::output(const Operand& operand) {
 
 Address Decoder::address(std::size_t index, Space space) {
   const Operand& written = operand(index);
-  if (written.kind != Operand::Kind::kAddress) refuse();
+  if (written.kind != Operand::Kind::kAddress || !written.items.empty()) refuse();
   if (auto variable = names_.find_variable(written.name)) {
     variable->offset += written.value;
     return *variable;
