@@ -33,7 +33,7 @@ BOOST_AUTO_TEST_CASE(what_is_not_implemented_is_named_and_never_passes) {
   BOOST_TEST(interpret("").verdicts("*") == "pass");
   for (const auto& [statement, name] : std::map<std::string, std::string>{
            {"wgmma.fence.sync.aligned;", "wgmma"},
-           {"tex.1d.v4.f32.s32 {f0, f1, f2, f3}, [out, {0}];", "tex"},
+           {"tex.2dms.v4.f32.s32 {f0, f1, f2, f3}, [out, {0, 0, 0, 0}];", ".2dms"},
            {"ld.mmio.relaxed.sys.global.u32 word, [out];", ".mmio"},
            {"mov.u32 word, %pm0; st.global.u32 [out], word;", "%pm0"}}) {
     const Run run = interpret(statement);

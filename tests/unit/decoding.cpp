@@ -23,7 +23,8 @@ std::string fault_in(const std::string& statement) {
 std::string random_statement(const sim::Opcode& opcode, std::mt19937& random) {
   static const Strings operands = split(
       "r0 r1 r2 t f0 d0 x p0 !p1 0 1 -1 64 _ r0|p0 p0|p1 [x] [xi] [r1] [tile+8] tile end (r0) {r0} "
-      "{r0,r1} {d0,d1} {r0,r1,r2,r3} %clock r0.b1",
+      "{r0,r1} {d0,d1} {r0,r1,r2,r3} %clock r0.b1 [x,{r0}] [x,{r0,r1,r2,r2}] [x,{}] "
+      "{r0,r1,r2,r3}|p0",
       " ");
   const Strings modifiers = split(opcode.modifiers, " ");
   std::string text = opcode.name;

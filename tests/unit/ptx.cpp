@@ -43,7 +43,7 @@ BOOST_AUTO_TEST_CASE(a_kernel_reaches_variables_through_calls_and_initialisers) 
 }
 
 BOOST_AUTO_TEST_CASE(what_cannot_be_read_hides_no_variable) {
-  BOOST_TEST(variables_reached(".entry k() { tex.1d.v4.f32.s32 {w, x, y, z}, [b, {%r1}]; }") ==
+  BOOST_TEST(variables_reached(".entry k() { tex.1d.v4.f32.s32 {w, x, y, z}, [b, {%r1} ?]; }") ==
              "b");
   BOOST_TEST(variables_reached(".global .u8 p[1] = {0xFF(a)}; .entry k() { ld.u8 %r1, [p]; }") ==
              "a");

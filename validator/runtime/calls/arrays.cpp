@@ -73,7 +73,7 @@ void create_mipmap(Handle* handle, const ArrayShape* wanted, unsigned levels) {
   given(handle);
   const ArrayShape shape = checked_shape(wanted, true);
   const Word longest = std::max({shape.width, shape.height, shape.is_volume() ? shape.depth : 0});
-  levels = std::clamp<unsigned>(levels, 1, std::bit_width(longest));
+  levels = std::clamp(levels, 1U, static_cast<unsigned>(std::bit_width(longest)));
   const auto mipmap = std::make_shared<Mipmap>();
   try {
     for (unsigned level = 0; level < levels; ++level)

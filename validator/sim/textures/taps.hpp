@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+
+#include "sim/textures/geometry.hpp"
+
+// Which texels the fetches of a warp read, and with what weights.
+namespace ptxgate::sim {
+
+/// Weights, and the fractions of coordinates and levels, are in 256ths.
+constexpr unsigned kWeightBits = 8;
+constexpr std::uint32_t kWholeWeight = 1U << kWeightBits;
+
+enum class LevelFrom : std::uint8_t { kNothing, kOperand, kGradients };
+
+/// The operands of an instruction.
+struct Lookup {
+  Geometry geometry;
+  LevelFrom level_from;
+  bool is_indexed;                  ///< The coordinates are integers.
+  bool gathers;                     ///< Four texels are wanted, whatever the filter is.
+  std::array<const Row*, 4> place;  ///< x, y, z and the layer.
+  std::array<const Row*, 3> offsets;
+  /// The gradient along x and then that along y, or else the level.
+  std::array<const Row*, 6> slopes;
+};
+
+/// One texel for each lane.
+struct Tap {
+  Row low;  ///< Of the address.
+  Row high;
+  Row weight;
+  Mask lanes;    ///< Those that use it.
+  Mask outside;  ///< Those of them that get the border's colour.
+};
+
+/// The corners of a cell of texels, with x changing fastest, in one level and then in the next.
+struct Taps {
+  static constexpr unsigned kMost = 16;
+
+  std::array<Tap, kMost> all;
+  unsigned count;
+
+  std::span<const Tap> used() const { return std::span(all).first(count); }
+};
+
+void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& taps);
+
+/// The level of a mipmap for one lane, in 256ths.
+std::uint32_t level_of(const Texture& texture, const Lookup& lookup, unsigned lane);
+
+inline float float_in(const Row* row, unsigned lane) {
+  return std::bit_cast<float>((*row)[lane]);
+}
+
+/// A point on a cubemap. Its coordinates go from 0 to 1.
+struct FacePoint {
+  std::int32_t face;
+  float x;
+  float y;
+};
+
+FacePoint face_point(std::array<float, 3> direction);
+
+/// For x, y and a face, of which one coordinate lies just outside: the texel on the next face.
+std::array<std::int32_t, 3> across_seam(std::array<std::int32_t, 3> texel, std::int32_t size);
+
+}  // namespace ptxgate::sim
