@@ -1,0 +1,85 @@
+#include "helpers/small_device.hpp"
+#include "helpers/workspace.hpp"
+#include "pose/launch_rules.hpp"
+
+using namespace ptxgate;
+using namespace ptxgate::test;
+
+namespace {
+
+/// "ERROR: CAUSE", or nothing if the GPU takes the launch.
+std::string refusal_on(const char* gpu, const pose::KernelState& kernel,
+                       const LaunchShape& launch) {
+  const auto refusal = pose::refuse_launch(pose::pose_as(gpu), kernel, launch);
+  return refusal ? std::to_string(static_cast<int>(refusal->error)) + ": " + refusal->cause : "";
+}
+
+}  // namespace
+
+BOOST_AUTO_TEST_SUITE(unit_poses)
+
+BOOST_AUTO_TEST_CASE(a_name_gives_a_product) {
+  BOOST_TEST(pose::pose_as("h100").product->multiprocessors == 132);
+  BOOST_TEST(pose::pose_as("H100 PCIe").product->multiprocessors == 114);
+  BOOST_TEST(pose::pose_as("NVIDIA GeForce RTX 5090").name == "RTX 5090");
+  CHECK_CONTAINS(pose::pose_as("sm_120").assumption, "is taken to be");
+  BOOST_TEST(pose::pose_as("future").capability > all_products().back().capability);
+  CHECK_CONTAINS(input_error_of([] { pose::pose_as("sm_99"); }), "is not known");
+  CHECK_CONTAINS(input_error_of([] { pose::pose_as("RTX 5080 Ti"); }), "is not known");
+}
+
+BOOST_AUTO_TEST_CASE(each_poses_name_leads_back_to_it) {
+  for (const Product& product : all_products()) {
+    if (!limits_are_known({product.capability})) continue;
+    const pose::Pose named = pose::pose_as("NVIDIA " + std::string(product.name));
+    BOOST_TEST(named.product->name == product.name);
+    BOOST_TEST(pose::pose_as(named.name).product->name == product.name);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(shared_memory_has_each_gpus_limit) {
+  pose::KernelState tile{"tile<128>"};
+  constexpr int kDynamicShared = 8;
+  const auto refusal =
+      set_kernel_attribute(pose::pose_as("RTX 5090"), tile, kDynamicShared, 104 * 1024);
+  BOOST_TEST(refusal.value_or(pose::Refusal{}).cause ==
+             "on RTX 5090 `tile<128>` asked for 104 KiB of shared memory; the limit is 99");
+  CHECK_CONTAINS(refusal_on("H100", tile, {.dynamic_shared = 104 * 1024}), "its limit is 48");
+  BOOST_TEST(!set_kernel_attribute(pose::pose_as("H100"), tile, kDynamicShared, 104 * 1024));
+  BOOST_TEST(refusal_on("H100", tile, {.dynamic_shared = 104 * 1024}) == "");
+}
+
+BOOST_AUTO_TEST_CASE(grids_and_clusters_have_each_products_limit) {
+  pose::KernelState kernel{"k", {.registers = 32}};
+  const LaunchShape cooperative{.grid = {132, 1, 1}, .block = {1024, 1, 1}, .cooperative = true};
+  BOOST_TEST(refusal_on("H100", kernel, cooperative) == "");
+  CHECK_CONTAINS(refusal_on("RTX 5060 Ti", kernel, cooperative), "720: on RTX 5060 Ti");
+  kernel.allows_large_clusters = true;
+  const LaunchShape clustered{.grid = {16, 1, 1}, .cluster = Dimensions{16, 1, 1}};
+  BOOST_TEST(refusal_on("H100", kernel, clustered) == "");
+  CHECK_CONTAINS(refusal_on("RTX 5090", kernel, clustered), "912: on RTX 5090");
+  CHECK_CONTAINS(refusal_on("A100", kernel, clustered), "need capability 9.0");
+  kernel.resources.registers = 72;
+  CHECK_CONTAINS(refusal_on("RTX 5090", kernel, {.block = {1024, 1, 1}}), "701: on RTX 5090");
+}
+
+BOOST_AUTO_TEST_CASE(a_footprint_is_the_same_on_any_number_of_cores) {
+  for (const unsigned jobs : {1U, 3U}) {
+    SmallDevice device({.jobs = jobs});
+    const sim::Word from = device.iota(4096);
+    const sim::Word to = device.iota(4096, "y");
+    const auto kernel = device.compile("ld.global.u32 r0, [xi+4]; st.global.u32 [yi], r0;");
+    device.launch(kernel, {.shape = {.grid = {8, 1, 1}, .block = {256, 1, 1}},
+                           .arguments = {bytes_of<sim::Word>({from}), bytes_of<sim::Word>({to})},
+                           .tracing = {.touches = true, .overwritten = true}});
+    const sim::Footprint footprint = device.take_footprint();
+    BOOST_TEST((footprint.allocations == std::map<sim::Word, bool>{{from, false}, {to, true}}));
+    BOOST_TEST(footprint.reads.front().bytes.offset == from + 4);
+    BOOST_TEST(footprint.reads.back().bytes.end() == from + 8196);
+    BOOST_TEST(footprint.writes.back().bytes.end() == to + 8192);
+    BOOST_TEST(footprint.writes.back().changes);
+    BOOST_TEST(footprint.overwritten.at(to).substr(0, 8) == bytes_of<int>({0, 1}));
+  }
+}
+
+BOOST_AUTO_TEST_SUITE_END()
