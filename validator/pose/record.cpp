@@ -6,11 +6,7 @@
 #include <fstream>
 
 #include "support/descriptor.hpp"
-#include "support/json.hpp"
-
-namespace ptxgate::inline support {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line)
-}  // namespace ptxgate::inline support
+#include "support/source_line_json.hpp"
 
 namespace ptxgate::pose {
 

@@ -3,12 +3,7 @@
 #include <utility>
 
 #include "result/fields.hpp"
-
-namespace ptxgate::inline support {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line, text)
-
-}  // namespace ptxgate::inline support
+#include "support/source_line_json.hpp"
 
 namespace ptxgate::inline result {
 

@@ -22,7 +22,6 @@ void launch_kernel(const void* kernel, const LaunchConfig& config, void** parame
                    void** extra = nullptr) {
   const bool has_result = !std::exchange(of_this_thread<Chevrons>().was_popped, false);
   try {
-    const InContext in_the_streams(context_of(config.stream));
     Launch launch = make_launch(find_function(kernel), config.shape, parameters, extra);
     launch.overlaps = config.overlaps;
     submit(config.stream, std::move(launch));

@@ -60,6 +60,10 @@ void find_host_bytes(Job& job) {
     return;
   }
   job.footprint = planned_footprint(job.operation);
+  if (const auto* task = std::get_if<Task>(&job.operation);
+      task != nullptr && !task->writes.empty()) {
+    if (const Block* block = block_at(task->writes.front().offset)) job.written_block = block->name;
+  }
   for (const sim::Touch& read : job.footprint.reads) add(read.bytes, false);
   for (const sim::Touch& write : job.footprint.writes) add(write.bytes, true);
 }

@@ -19,7 +19,8 @@ struct Job {
   bool has_started = false;
   /// The bytes of the host's that it may use, and whether it may write them.
   std::vector<std::pair<Extent, bool>> host_bytes;
-  sim::Footprint footprint;  ///< Once it has run, if anything may race with it.
+  std::string written_block;  ///< The name of the first that a Task writes, which it may free.
+  sim::Footprint footprint;   ///< Once it has run, if anything may race with it.
 
   bool is_in(const Marker& marker) const { return marker.at(chain) >= past.at(chain); }
   bool is_ordered_with(const Job& other) const { return is_in(other.past) || other.is_in(past); }

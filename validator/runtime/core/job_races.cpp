@@ -80,12 +80,13 @@ void check_races(const Job& job, const Job& earlier) {
   clash.add(job.footprint.writes, earlier.footprint.writes);
   if (!clash.pair) return;
   const auto& [own, other] = *clash.pair;
-  report_clash(
-      clash,
-      fmt::format("{} {} {}, which {} {}, and no stream, event or graph edge orders the two",
-                  party(job, own), verb(own), byte_name(own, other), party(earlier, other),
-                  verb(other)),
-      job.kernel().empty() ? earlier.kernel() : job.kernel(), {&job.site, &earlier.site});
+  const bool frees = !job.written_block.empty() && block_at(own.bytes.offset) == nullptr;
+  const std::string deed = frees ? "frees '" + job.written_block + "'"
+                                 : fmt::format("{} {}", verb(own), byte_name(own, other));
+  report_clash(clash,
+               fmt::format("{} {}, which {} {}, and no stream, event or graph edge orders the two",
+                           party(job, own), deed, party(earlier, other), verb(other)),
+               job.kernel().empty() ? earlier.kernel() : job.kernel(), {&job.site, &earlier.site});
 }
 
 void check_races(const Job& job, std::span<const HostTouch> touches) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "runtime/core/library.hpp"
 
 namespace ptxgate::runtime {
@@ -35,6 +37,21 @@ Strings arguments_of(const Function& function, void** parameters, void** extra) 
   return arguments;
 }
 
+void report_first_launch(const Function& function) {
+  const pose::Code& code = code_of(*function.module->library);
+  report({.kind = pose::Entry::Kind::kLaunched,
+          .message = code.describe(),
+          .kernel = function.symbol,
+          .sites = {call_site().resolved()},
+          .sources = function.module->sources});
+  const int capability = posed_gpu().capability;
+  if (code.ptx_version == capability) return;
+  report({.kind = pose::Entry::Kind::kClue,
+          .message = fmt::format(
+              "kernels were compiled with __CUDA_ARCH__ {}0, while the host reads capability {}.{}",
+              code.ptx_version, capability / 10, capability % 10)});
+}
+
 }  // namespace
 
 Launch make_launch(std::shared_ptr<Function> function, const LaunchShape& shape, void** parameters,
@@ -47,13 +64,8 @@ Launch make_launch(std::shared_ptr<Function> function, const LaunchShape& shape,
     throw Failure{*refusal};
   }
   if (!function->decoded) {
-    Module& module = *function->module;
     decoded_kernel(*function);
-    report({.kind = pose::Entry::Kind::kLaunched,
-            .message = code_of(*module.library).describe(),
-            .kernel = function->symbol,
-            .sites = {call_site().resolved()},
-            .sources = module.sources});
+    report_first_launch(*function);
   }
   Strings arguments = arguments_of(*function, parameters, extra);
   return {std::move(function), whole, std::move(arguments)};

@@ -210,7 +210,8 @@ class OrderedRun {
 void run_launch(const Launch& launch, std::span<Arena> arenas, FindingLog& log, Traces& traces) {
   // malloc and free cannot be undone.
   View::Policy policy{.is_private = true,
-                      .watches_all = launch.program.uses_heap || launch.tracing.touches};
+                      .watches_all = launch.program.uses_heap || launch.tracing.touches ||
+                                     launch.overlapped != nullptr};
   const bool is_worth_a_trial = arenas.size() > 1 && !launch.shape.cooperative;
   if (is_worth_a_trial && run_independently(launch, arenas, policy, traces)) return;
   policy.is_private = false;

@@ -133,6 +133,7 @@ class Scheduler {
     constexpr std::size_t kMostShown = 3;
     std::set<std::string> places;
     Strings waits;
+    std::vector<SourceLine> lines;
     for (const Warp* each : warps) {
       const Warp& warp = *each;
       for (const unsigned lane : Lanes{waits.size() < kMostShown ? warp.alive : 0}) {
@@ -143,11 +144,12 @@ class Scheduler {
           if (has_lane(site.lanes, lane) && op.members != kZeroSlot)
             what += fmt::format(" with the mask {:#010x}", site.named);
         }
+        if (lines.empty()) lines = {op.line()};
         if (waits.size() < kMostShown && places.insert(op.place() + what).second)
           waits.push_back(machine_.describe(warp.first_thread + lane, op) + what);
       }
     }
-    Finding deadlock(Verdict::kTimeout, lead + residency() + ": " + join(waits, "; "));
+    Finding deadlock(Verdict::kTimeout, lead + residency() + ": " + join(waits, "; "), lines);
     deadlock.is_waiting_for_memory = machine_.global_polls() > 0;
     deadlock.depends_on_size = !residency().empty();
     throw std::move(deadlock);
