@@ -16,8 +16,15 @@ int future_capability() {
   return (all_products().back().capability / 10 + 1) * 10;
 }
 
+std::string short_name(const Product& product) {
+  return replace_all(std::string(product.name), "GeForce ", "");
+}
+
 /// A data-centre model with no edition means the SXM module, which is what clouds rent out.
 const Product* usual_edition(const NamedGpu& gpu) {
+  for (const Product* edition : editions_of(gpu.written)) {
+    if (lower_case(short_name(*edition)) == lower_case(gpu.written)) return edition;
+  }
   if (!gpu.has_larger_editions) return gpu.product;
   const auto modules = editions_of(gpu.written + " SXM");
   return modules.empty() ? gpu.product : modules.front();
@@ -39,8 +46,7 @@ Pose pose_as(std::string_view gpu) {
                     "product from docs/gpus.md, the capability of one, or future",
                     trim(gpu)));
   }
-  Pose pose{replace_all(std::string(product->name), "GeForce ", ""), named.target, product,
-            product->capability};
+  Pose pose{short_name(*product), named.target, product, product->capability};
   if (named.written.empty() || named.has_larger_editions) {
     pose.assumption = fmt::format("'{}' is taken to be {}, with {} SMs and {} GiB", trim(gpu),
                                   pose.name, product->multiprocessors, product->memory_gib);
