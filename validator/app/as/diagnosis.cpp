@@ -34,14 +34,14 @@ Strings code_differences(const PosedRun& run, const PosedRun* passed) {
       const auto other = passed->kernels().find(symbol);
       const std::string code = other == passed->kernels().end() ? "" : other->second.code;
       if (code == kernel.code) continue;
-      statement +=
-          fmt::format("; on {}, {}", passed->gpu.name, code.empty() ? "not launched" : code);
+      statement += code.empty() ? fmt::format(", and did not run on {}", passed->gpu.name)
+                                : fmt::format(", and on {} {}", passed->gpu.name, code);
     }
     by_statement[statement].push_back(kernel.name);
   }
   Strings lines;
   for (const auto& [statement, names] : by_statement | std::views::take(kMostOfAKind))
-    lines.push_back(printable(fmt::format("the code of {}: {}", some_kernels(names), statement)));
+    lines.push_back(printable(fmt::format("{} ran {}", some_kernels(names), statement)));
   return lines;
 }
 

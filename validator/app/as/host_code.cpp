@@ -108,7 +108,8 @@ std::vector<HostCode::Call> HostCode::calls_at(const pose::Frame& frame) {
   return calls;
 }
 
-std::string HostCode::describe(const pose::HostSite& site, const std::set<std::string>& kernels) {
+std::string HostCode::describe(const std::vector<pose::Frame>& frames,
+                               const std::set<std::string>& kernels) {
   const auto is_stub = [&](const std::string& function) {
     // Debug information gives a function with internal linkage no scope.
     return std::ranges::any_of(kernels, [&](const std::string& kernel) {
@@ -117,7 +118,7 @@ std::string HostCode::describe(const pose::HostSite& site, const std::set<std::s
     });
   };
   std::string place;
-  for (const pose::Frame& frame : site.frames) {
+  for (const pose::Frame& frame : frames) {
     const std::string binary = file_name_of(frame.file.c_str());
     if (starts_with_any(binary, "libc.so libstdc++.so libgomp.so libpthread.so ld-linux")) continue;
     for (const auto& [symbol, file, line] : calls_at(frame)) {
@@ -125,12 +126,12 @@ std::string HostCode::describe(const pose::HostSite& site, const std::set<std::s
       if (is_plumbing(function, file) || is_stub(function)) continue;
       if (function.empty()) function = fmt::format("{}+{:#x}", binary, frame.address);
       if (!file.empty()) function += fmt::format(" ({}:{})", file, line);
-      if (!place.empty()) return fmt::format("{}, called from {}", place, function);
-      place = fmt::format("{} in {}", site.action, function);
+      if (!place.empty()) return fmt::format("{}, from {}", place, function);
+      place = function;
       if (!file.empty()) return place;
     }
   }
-  return place.empty() ? site.action : place;
+  return place;
 }
 
 }  // namespace ptxgate::app

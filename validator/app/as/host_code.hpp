@@ -13,10 +13,11 @@ namespace ptxgate::app {
 /// Names places in a program's host code, from the symbols and the debug information of its files.
 class HostCode {
  public:
-  /// "launched in solve (main.cu:31)", with the innermost function that is the user's own. Without
+  /// "solve (main.cu:31)", or empty: the innermost function that is the user's own. Without
   /// debug information its caller takes the place of the line. `kernels` holds symbols: each is
   /// also the name of a stub on the host.
-  std::string describe(const pose::HostSite& site, const std::set<std::string>& kernels);
+  std::string describe(const std::vector<pose::Frame>& frames,
+                       const std::set<std::string>& kernels);
 
  private:
   struct Call {

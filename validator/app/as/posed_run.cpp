@@ -94,7 +94,13 @@ std::string PosedRun::describe(const pose::Entry& entry, HostCode& host) const {
   for (const pose::Entry* launch : entries(Kind::kLaunched)) stubs.insert(launch->kernel);
   stubs.erase("");
   Strings sites;
-  for (const pose::HostSite& site : entry.sites) sites.push_back(host.describe(site, stubs));
+  for (const pose::HostSite& site : entry.sites) {
+    const std::string place = host.describe(site.frames, stubs);
+    const std::string action = contains(site.action, "LaunchKernel")          ? "launched"
+                               : entry.message.starts_with(site.action + " ") ? "called"
+                                                                              : site.action;
+    if (!place.empty()) sites.push_back(fmt::format("{} in {}", action, place));
+  }
   return printable(sites.empty() ? text : text + "; " + join(sites, "; "));
 }
 

@@ -7,16 +7,13 @@
 #include <map>
 #include <set>
 
+#include "pose/properties.hpp"
 #include "support/text.hpp"
 
 namespace ptxgate::app {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-
-std::string device_name(const pose::Pose& gpu) {
-  return "NVIDIA " + std::string(gpu.product->name);
-}
 
 bool is_letter_or_digit(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0;
@@ -77,7 +74,7 @@ const std::vector<GpuFact>& gpu_facts() {
   static const Strings kOfSize =
       split("sm sms mp mps multiprocessor multiprocessors multiprocessorcount processors", " ");
   static const std::vector<GpuFact> kFacts{
-      {[](const Pose& gpu) { return device_name(gpu); }},
+      {[](const Pose& gpu) { return pose::device_name(gpu); }},
       {[](const Pose& gpu) -> std::string { return generation_of(gpu.capability); },
        &kOfCapability},
       {[](const Pose& gpu) {
@@ -92,7 +89,7 @@ const std::vector<GpuFact>& gpu_facts() {
 /// The line with every choice of its facts changed, since a number may also be a constant that
 /// only looks like one. The last has them all changed.
 Strings rewordings_of(std::string_view line, const pose::Pose& from, const pose::Pose& to) {
-  const std::string name = device_name(from);
+  const std::string name = pose::device_name(from);
   Strings forms{std::string(line)};
   for (const auto& [spell, words] : gpu_facts()) {
     const std::string old = spell(from);
@@ -141,7 +138,7 @@ std::optional<pose::Pose> gpu_named_in(std::string_view text) {
   std::size_t longest = 0;
   for (const Product& product : all_products()) {
     pose::Pose gpu{std::string(product.name), {product.capability}, &product, product.capability};
-    const std::string name = device_name(gpu);
+    const std::string name = pose::device_name(gpu);
     if (name.size() <= longest || find_word(text, name) == std::string::npos) continue;
     longest = name.size();
     found = std::move(gpu);

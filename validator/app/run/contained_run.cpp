@@ -77,9 +77,10 @@ class Orphanage {
 };
 
 /// Copies what the program prints to a file, up to a limit.
-class Capture {
+class OutputCopier {
  public:
-  Capture(const fs::path& path, std::size_t limit) : file_(path, std::ios::binary), room_(limit) {
+  OutputCopier(const fs::path& path, std::size_t limit)
+      : file_(path, std::ios::binary), room_(limit) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0)
       throw EnvironmentError(fmt::format("cannot make a pipe: {}", std::strerror(errno)));
@@ -133,25 +134,25 @@ ContainedEnd run_contained(const Command& command, const fs::path& input, const 
   const Descriptor typed(input.empty() ? -1 : open(input.c_str(), O_RDONLY | O_CLOEXEC));
   if (!typed && !input.empty())
     throw EnvironmentError(fmt::format("cannot read {}: {}", input.string(), std::strerror(errno)));
-  Capture capture(output, limits.output_bytes);
+  OutputCopier copier(output, limits.output_bytes);
   ContainedEnd result;
   {
     const Orphanage orphanage(result.usage);
     const Stopwatch watch;
     const auto deadline = deadline_after(limits.seconds);
-    Process process(command, Process::Streams{typed.get(), capture.take_program_end().get()});
+    Process process(command, Process::Streams{typed.get(), copier.take_program_end().get()});
     auto event = Process::Event::kReadable;
-    while (event == Process::Event::kReadable && !capture.flooded()) {
+    while (event == Process::Event::kReadable && !copier.flooded()) {
       event = Clock::now() > deadline ? Process::Event::kDeadline
-                                      : process.wait(deadline, capture.source());
-      if (event == Process::Event::kReadable) capture.carry();
+                                      : process.wait(deadline, copier.source());
+      if (event == Process::Event::kReadable) copier.carry();
     }
     result.usage.real_seconds = watch.seconds();
-    if (event == Process::Event::kExited) capture.carry_the_rest();
+    if (event == Process::Event::kExited) copier.carry_the_rest();
     result.end = process.finish(event == Process::Event::kDeadline);
   }
   add_usage(result.usage, result.end.usage);
-  result.flooded = capture.flooded();
+  result.flooded = copier.flooded();
   return result;
 }
 

@@ -44,8 +44,8 @@ void follow_progress(const std::stop_token& stop, const fs::path& folder, const 
                              [&] { return stop.stop_requested(); })) {
       for (const pose::Entry& entry : pose::read_entries(folder, offset)) {
         if (entry.kind != pose::Entry::Kind::kProgress) continue;
-        std::string now = fmt::format("as {}: launch {}, {}", gpu, entry.number + 1,
-                                      qualified_name(entry.kernel));
+        std::string now =
+            fmt::format("as {}: launch {}, {}", gpu, entry.number, qualified_name(entry.kernel));
         if (now != shown) activity.emplace(shown = std::move(now));
       }
     }

@@ -1,0 +1,184 @@
+#include "helpers/stand_ins.hpp"
+#include "pose/record.hpp"
+
+using namespace ptxgate;
+using namespace ptxgate::test;
+
+namespace {
+
+using RecordKind = pose::Entry::Kind;
+
+/// Scripts that write a run's record as the runtime would.
+struct RecordWriters : StandIns {
+  /// A line of script.
+  std::string recording(const std::vector<pose::Entry>& entries) const {
+    const ScratchFolder draft;
+    for (const auto& entry : entries) pose::append_entry(draft.path(), entry);
+    return "printf %s " + shell_quoted(read_file(draft / "record.jsonl")) +
+           " >>\"$PTXGATE_RUN/record.jsonl\"\n";
+  }
+
+  std::string runs_a_kernel() const {
+    return "is() { grep -q \"$1\" \"$PTXGATE_RUN/settings.json\"; }\n" +
+           recording(
+               {{RecordKind::kStarted},
+                {.kind = RecordKind::kLaunched, .message = "sm_90 machine code", .kernel = "k"},
+                {.kind = RecordKind::kRan, .kernel = "k"}});
+  }
+
+  Run as_two(const std::string& body, Strings options = {}) const {
+    options.insert(options.end(), {"--as", "H200", "--as", "B200"});
+    return quick(runs_a_kernel() + body, options);
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(system_app_record, RecordWriters)
+
+BOOST_AUTO_TEST_CASE(each_gpu_is_one_cell_however_it_is_spelt) {
+  const Run run = quick(runs_a_kernel(), {"--as", "RTX 5090", "--as", "NVIDIA GeForce RTX 5090",
+                                          "--as", "rtx 5080,future", "--evidence", "cpu",
+                                          "--require-checked", "--junit", folder / "gate.xml"});
+  BOOST_TEST(run.exit_code == 0, run.output);
+  BOOST_TEST_REQUIRE(run.results.cells.size() == 3U);
+  const CellKey& key = run.results.cells[1].key;
+  BOOST_TEST(key.gpu == "RTX 5080");
+  BOOST_TEST(key.target_name() == "sm_120");
+  BOOST_TEST(name_of(key.evidence) == "cpu");
+  BOOST_TEST(run.results.cells[2].key.target_name() == "future");
+  for (const char* name : {"name=\"RTX 5080\"", "name=\"RTX 5090\"", "program/as/RTX 5080 #"})
+    CHECK_CONTAINS(read_file(folder / "gate.xml"), name);
+}
+
+BOOST_AUTO_TEST_CASE(wrong_options_are_refused) {
+  for (const Strings& options : std::vector<Strings>{{"--as", "H1000"},
+                                                     {"--as", ","},
+                                                     {"--devices", "2"},
+                                                     {"--evidence", "cpu"},
+                                                     {"--require-checked"},
+                                                     {"--capture", "suite"},
+                                                     {"--as", "H100", "--devices", "17"},
+                                                     {"--as", "H100", "--evidence", "gpu"},
+                                                     {"--as", "H100", "--capture-limit", "1"}})
+    BOOST_TEST(quick("true", options).exit_code == 2, join(options, " "));
+  for (const std::string key :
+       {"as = []", "as = 'H1000'", "as = 'H100'\ndevices = 0", "devices = 2"})
+    BOOST_TEST(manifest("program = 'true'\n" + key).exit_code == 2, key);
+}
+
+BOOST_AUTO_TEST_CASE(the_jit_modes_run_too_only_if_they_are_asked_for) {
+  const fs::path program = script("[ -z \"$PTXGATE_RUN\" ] || {\n" + runs_a_kernel() + "}\necho 1");
+  const Strings words{"--as", "H100", "--jit", "forced", "--", program};
+  const Run both = app(words);
+  BOOST_TEST(both.exit_code == 0, both.output);
+  BOOST_TEST(both.results.cells.size() == 3U);
+  const Run without = app(words, fake_driver("no-device"));
+  BOOST_TEST(without.exit_code == 3, without.output);
+  BOOST_TEST(without.verdicts("*/as/*") == "pass");
+  CHECK_CONTAINS(app({"--", program}, fake_driver("no-device")).output, "--as");
+}
+
+BOOST_AUTO_TEST_CASE(a_program_that_makes_no_call_is_not_judged_whatever_its_status) {
+  for (const char* body : {"exit 0", "exit 1"}) {
+    const Run run = quick(body, {"--as", "H100"});
+    BOOST_TEST(run.exit_code == 3, run.output);
+    CHECK_CONTAINS(message(run, "*"), "no CUDA call was seen");
+  }
+  const Run idle = quick(recording({{RecordKind::kStarted}}),
+                         {"--as", "H100", "--require-checked", "--filter", "*"});
+  BOOST_TEST(idle.exit_code == 3, idle.output);
+  BOOST_TEST(idle.verdicts("*") == "pass");
+}
+
+BOOST_AUTO_TEST_CASE(what_is_not_modelled_is_not_judged_but_a_finding_still_fails) {
+  const std::string refusal =
+      recording({{RecordKind::kNotJudged, "cuFFT is not modelled"}}) + "exit 3";
+  const Run run = as_two(refusal);
+  BOOST_TEST(run.exit_code == 3, run.output);
+  BOOST_TEST(message(run, "*") == "cuFFT is not modelled");
+  BOOST_TEST(run.results.readiness.at(0).checked == 0U);
+
+  const std::string faulty = "is H200 && exit\n" +
+                             recording({{RecordKind::kFinding, "a race", Verdict::kRace, "k"}}) +
+                             refusal;
+  BOOST_TEST(as_two(faulty).exit_code == 1);
+  const fs::path waivers =
+      write("waivers.toml", "[[waiver]]\ncells = '*'\nverdict = 'race'\nreason = 'known'\n");
+  BOOST_TEST(as_two(faulty, {"--waivers", waivers}).exit_code == 3);
+}
+
+BOOST_AUTO_TEST_CASE(a_waived_finding_hides_no_wrong_output) {
+  const fs::path waivers =
+      write("waivers.toml", "[[waiver]]\ncells = '*'\nverdict = 'race'\nreason = 'known'\n");
+  const std::string finding = "is H200 && { echo 1; exit; }\n" +
+                              recording({{RecordKind::kFinding, "a race", Verdict::kRace, "k"}});
+  BOOST_TEST(as_two(finding + "echo 1", {"--waivers", waivers}).exit_code == 0);
+  BOOST_TEST(as_two(finding + "echo 2", {"--waivers", waivers}).verdicts("*/B200") == "mismatch");
+}
+
+BOOST_AUTO_TEST_CASE(a_timeout_is_not_judged_and_names_the_kernel) {
+  const Run run =
+      quick(runs_a_kernel() + recording({{.kind = RecordKind::kProgress, .kernel = "_Z4slowv"}}) +
+                "exec sleep 100",
+            {"--as", "H100", "--timeout", "2"});
+  BOOST_TEST(run.exit_code == 3, run.output);
+  for (const char* part : {"`slow`", "slower than a GPU", "--timeout"})
+    CHECK_CONTAINS(message(run, "*"), part);
+}
+
+BOOST_AUTO_TEST_CASE(a_failure_has_only_the_errors_and_clues_that_a_passing_run_lacks) {
+  const Run run = as_two(
+      "is H200 || " +
+      recording({{RecordKind::kError, "too large", Verdict::kResourceLimit},
+                 {RecordKind::kClue, "older PTX"},
+                 {.kind = RecordKind::kLaunched, .message = "compute_75 PTX", .kernel = "k"}}) +
+      recording({{RecordKind::kError, "a harmless probe", Verdict::kLaunchError},
+                 {RecordKind::kWarning, "a leak"},
+                 {RecordKind::kRemark, "a stand-in"}}) +
+      "is H200");
+  BOOST_TEST(run.verdicts("*") == "pass resource-limit", run.output);
+  for (const char* part :
+       {"too large", "older PTX", "`k` ran compute_75 PTX, and on H200 sm_90 machine code"})
+    CHECK_CONTAINS(message(run, "*/B200"), part);
+  BOOST_TEST(!contains(run.output, "harmless"));
+  BOOST_TEST(warnings(run) == "program as H200, B200: a leak");
+  BOOST_TEST(run.output.find("a stand-in") == run.output.rfind("a stand-in"));
+  CHECK_CONTAINS(run.output, "a stand-in");
+}
+
+BOOST_AUTO_TEST_CASE(the_first_gpu_that_passes_is_the_baseline) {
+  const Run run = as_two("is H200 && exit 1; is B200 && echo 1 || echo 2",
+                         {"--as", "H200", "--as", "B200", "--as", "L4"});
+  BOOST_TEST(run.verdicts("*/B200") == "pass", run.output);
+  CHECK_CONTAINS(message(run, "*/L4"), "against as/B200");
+}
+
+BOOST_AUTO_TEST_CASE(the_gpu_is_not_blamed_for_times_or_for_what_differs_in_every_run) {
+  const Run timed = as_two("echo \"elapsed $$ ms\"");
+  BOOST_TEST(timed.exit_code == 0, timed.output);
+  CHECK_CONTAINS(timed.output, "were not compared");
+  BOOST_TEST(as_two("echo \"seed $$\"").verdicts("*/B200") == "nondeterministic");
+  BOOST_TEST(as_two("echo \"seed $$\"", {"--ignore", "^seed"}).exit_code == 0);
+}
+
+BOOST_AUTO_TEST_CASE(the_users_audit_library_stays_and_a_folder_may_have_a_colon) {
+  const fs::path prefix = folder / "a b:c";
+  fs::create_directories(prefix / "bin");
+  fs::copy_file(build_folder() / "bin/ptxgate", prefix / "bin/ptxgate");
+  fs::create_directory_symlink(build_folder() / "lib", prefix / "lib");
+  const fs::path program =
+      script(runs_a_kernel() + "echo \"$LD_AUDIT\" >" + (folder / "audit").string() +
+             "; grep -q libptxgate_loader /proc/$$/maps");
+  Command invocation = command({"app", "--as", "H100", "--", program}, {{"LD_AUDIT", "theirs.so"}});
+  invocation.words.front() = prefix / "bin/ptxgate";
+  invocation.folder = prefix / "bin";
+  const Run run = collect(run_process(invocation, 60));
+  BOOST_TEST(run.exit_code == 0, run.output);
+  CHECK_CONTAINS(read_file(folder / "audit"), "libptxgate_loader.so:theirs.so");
+
+  fs::remove(prefix / "lib");
+  CHECK_CONTAINS(collect(run_process(invocation, 60)).output, "missing");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
