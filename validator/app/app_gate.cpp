@@ -219,6 +219,9 @@ void AppGate::judge_posed(AppContext& context, const std::vector<AppCell>& cells
   }
   for (const auto& [text, gpus] : posed.warnings)
     context.warnings.insert(fmt::format("{} as {}: {}", context.app.name, join(gpus, ", "), text));
+  for (const auto& [text, gpus] : posed.problems)
+    context.problems.push_back(
+        fmt::format("{} as {}: {}", context.app.name, join(gpus, ", "), text));
   if (!results_.app) return;
   for (const auto& remark : posed.remarks) add_once(results_.app->remarks, remark);
 }

@@ -91,4 +91,12 @@ std::string last_words(const Execution& run) {
   return printable(trim(join(lines, "\n")));
 }
 
+std::string quote_last_line(const Execution& run) {
+  constexpr std::size_t kLongest = 200;
+  const Strings lines = split(last_words(run), "\n");
+  return lines.empty()
+             ? ""
+             : fmt::format("; its last line was '{}'", printable(lines.back().substr(0, kLongest)));
+}
+
 }  // namespace ptxgate::app

@@ -15,4 +15,7 @@ Strings what_differed(const PosedRun& run, const PosedRun* passed, HostCode& hos
 /// The last lines of standard output, then standard error.
 std::string last_words(const Execution& run);
 
+/// A clause that quotes the last of those lines, with its semicolon. Empty if there is none.
+std::string quote_last_line(const Execution& run);
+
 }  // namespace ptxgate::app

@@ -15,24 +15,6 @@ pose::RunSettings PosedJudge::settings_for(const pose::Pose& gpu) const {
   return {gpu.name, app_.devices, posed_.settings.jobs, posed_.settings.ptxas};
 }
 
-PosedJudge::Trial PosedJudge::assess(const AppCell& planned, PosedRun run) {
-  Trial trial{planned, std::move(run)};
-  trial.unjudged = trial.run.why_unjudged(app_, posed_.host);
-  const auto add = [&](const pose::Entry& entry, const char* more) {
-    Outcome failure = trial.run.failure_of(entry, posed_.host);
-    failure.message += more;
-    trial.findings.add(std::move(failure));
-    trial.blamed.insert(entry.kernel);
-  };
-  for (const pose::Entry* finding : trial.run.entries(PosedRun::Kind::kFinding)) add(*finding, "");
-  // A program that was ended had no chance to read its errors, or to choose its status.
-  if (!trial.unjudged.empty()) return trial;
-  for (const pose::Entry* failed : trial.run.unread_failures())
-    add(*failed, "; the program never read this error");
-  trial.ending = judge_ending(app_, trial.run.execution);
-  return trial;
-}
-
 /// A reference that uses CUDA runs as the first of the GPUs on which it works.
 bool PosedJudge::run_reference(std::span<const AppCell> cells) {
   std::string problem;
@@ -41,7 +23,8 @@ bool PosedJudge::run_reference(std::span<const AppCell> cells) {
     if (!tried.insert(planned.point.gpu.value_or(0)).second) continue;
     const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
     const pose::RunSettings settings = settings_for(gpu);
-    Trial trial = assess(planned, {gpu, context_.executor.run_reference(input_, &settings)});
+    Trial trial(app_, planned, {gpu, context_.executor.run_reference(input_, &settings)},
+                posed_.host);
     const Execution& run = trial.run.execution;
     const bool uses_cuda = !run.record.empty() || run.trace.has_driver();
     std::string failure = trial.findings.message;
@@ -60,7 +43,7 @@ bool PosedJudge::run_reference(std::span<const AppCell> cells) {
 }
 
 /// A run with a finding, or one that skipped its work, is the standard only for want of a better.
-const PosedJudge::Trial* PosedJudge::choose_standard() const {
+const Trial* PosedJudge::choose_standard() const {
   if (reference_) return &*reference_;
   const auto best = std::ranges::max_element(trials_, {}, [&](const Trial& trial) {
     const Execution& run = trial.run.execution;
@@ -104,6 +87,11 @@ void PosedJudge::compare(Trial& trial, const Trial* standard) {
         fmt::format(" (against {})",
                     reference_ ? "the reference" : combination_name(standard->planned.cell->key));
   }
+  if (match.outcome.verdict == Verdict::kMismatch && !match.outcome.difference &&
+      !trial.compared_with.empty()) {
+    match.outcome.message += fmt::format("; if a line only describes the GPU, leave it out with {}",
+                                         app_.on_command_line ? "--ignore" : "ignore");
+  }
   if (match.outcome.passed() && !timing.empty()) {
     add_once(posed_.remarks, fmt::format("The times that {} prints were not compared, as in '{}'.",
                                          app_.name, printable(timing.substr(0, 120))));
@@ -114,66 +102,9 @@ void PosedJudge::compare(Trial& trial, const Trial* standard) {
   trial.output = std::move(match);
 }
 
-/// Every failure of the run. The first gets all that may explain it.
-Outcome PosedJudge::explain(Trial& trial, const Trial* passed) {
-  const PosedRun& run = trial.run;
-  const PosedRun* other = passed == nullptr ? nullptr : &passed->run;
-  Outcome own = trial.output ? trial.output->outcome : trial.ending.value_or(Outcome{});
-  own.log.clear();
-  if (is_failure(own.verdict)) own.message = fmt::format("on {}, {}", run.gpu.name, own.message);
-  Outcome all = trial.findings;
-  if (is_failure(own.verdict) && !is_failure(all.verdict)) {
-    const PosedRun::Entries errors = telling_errors(run, other);
-    for (const pose::Entry* error : errors) {
-      own.message += "\n" + run.describe(*error, posed_.host);
-      trial.blamed.insert(error->kernel);
-    }
-    // A program that gives up after an error has not crashed.
-    if (own.verdict == Verdict::kCrash && !run.execution.end.signalled() && !errors.empty() &&
-        is_failure(errors.front()->verdict))
-      own.verdict = errors.front()->verdict;
-    if (const Strings lines = split(last_words(run.execution), "\n");
-        trial.ending && errors.empty() && !lines.empty())
-      own.message += fmt::format("; its last line was '{}'", lines.back().substr(0, 200));
-  }
-  all.add(std::move(own));
-  if (is_failure(all.verdict))
-    all.message += "\n" + join(what_differed(run, other, posed_.host), "\n");
-  return all;
-}
-
-Cell PosedJudge::cell_of(Trial& trial, const Trial* passed) {
-  const Execution& run = trial.run.execution;
-  Outcome outcome = explain(trial, passed);
-  std::string agreement;
-  if (trial.output && trial.output->outcome.passed() && !trial.output->empty)
-    agreement = trial.output->identical ? "identical" : "similar";
-  if (trial.passed()) {
-    outcome = {Verdict::kPass, "the program " + run.end.describe()};
-    if (!agreement.empty()) outcome.message += ", and its output is " + agreement;
-    if (!trial.run.ran_a_kernel()) outcome.message += "; no kernel ran";
-  } else if (!is_failure(outcome.verdict)) {
-    outcome.message = trial.unjudged;
-  }
-  if (const std::string doubt =
-          run.libraries.intruder + (trial.passed() ? run.libraries.unused : "");
-      !doubt.empty() && trial.unjudged.empty())
-    outcome = {Verdict::kWrongPath, doubt};
-  if (!outcome.passed()) outcome.log = last_words(run);
-  outcome.compared = trial.output.has_value() && !outcome.was_compared();
-
-  Cell cell = measured_cell(context_, trial.planned, run, agreement);
-  cell.conclude(std::move(outcome));
-  auto& facts = std::get<AppRun>(cell.payload);
-  facts.compared_with = trial.compared_with;
-  // A failure that names no kernel is held against all that were launched.
-  trial.blamed.erase("");
-  for (auto [symbol, kernel] : trial.run.kernels()) {
-    kernel.failed = is_failure(cell.verdict) &&
-                    (trial.blamed.empty() ? kernel.state != ProgramKernel::State::kNeverLaunched
-                                          : trial.blamed.contains(symbol));
-    facts.kernels.push_back(std::move(kernel));
-  }
+Cell PosedJudge::cell_of(const Trial& trial, const Trial* passed) {
+  Cell cell = measured_cell(context_, trial.planned, trial.run.execution, trial.agreement());
+  trial.conclude(cell, passed == nullptr ? nullptr : &passed->run, posed_.host);
   return cell;
 }
 
@@ -185,6 +116,7 @@ void PosedJudge::take_notes(const Trial& trial) {
     add_once(posed_.remarks, printable(remark->message));
   for (const pose::Entry* warning : run.entries(PosedRun::Kind::kWarning))
     warn(run.describe(*warning, posed_.host));
+  if (!trial.unjudged.empty()) add_once(posed_.problems[trial.unjudged], run.gpu.name);
   if (run.execution.trace.lost_child && trial.unjudged.empty())
     warn("it started a process through env that left no trace, so that process was not watched");
   if (!trial.passed() || run.ran_a_kernel()) return;
@@ -222,10 +154,8 @@ void PosedJudge::judge(std::span<const AppCell> cells,
     settings.capture = std::exchange(posed_.settings.capture, {});
     settings.capture_bytes = posed_.settings.capture_bytes;
     Trial& trial = trials_.emplace_back(
-        assess(planned, {gpu, context_.executor.run(planned.point, &settings)}));
-    if (!trial.unjudged.empty())
-      context_.problems.push_back(fmt::format("{}: {}", planned.cell->name, trial.unjudged));
-    if (trial.ending || is_failure(trial.findings.verdict))
+        app_, planned, PosedRun{gpu, context_.executor.run(planned.point, &settings)}, posed_.host);
+    if (!trial.ended_well() || is_failure(trial.findings.verdict))
       conclude(planned, cell_of(trial, nullptr));
     context_.on_run(*planned.cell);
   }

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "app/app_context.hpp"
-#include "app/as/posed_run.hpp"
+#include "app/as/trial.hpp"
 
 namespace ptxgate::app {
 
@@ -18,7 +18,7 @@ struct PosedContext {
   pose::RunSettings settings;  ///< Its `capture` is cleared once a run has used it.
   HostCode host;
   /// Each with the GPUs as which it came up, so that it is said once.
-  std::map<std::string, Strings> warnings;
+  std::map<std::string, Strings> warnings, problems;
   Strings remarks;
 };
 
@@ -34,29 +34,11 @@ class PosedJudge {
              const std::function<void(const AppCell&, Cell)>& conclude);
 
  private:
-  struct Trial {
-    AppCell planned;
-    PosedRun run;
-    std::string unjudged;
-    Outcome findings;               ///< Of the checkers, whatever the program made of them.
-    std::set<std::string> blamed;   ///< The symbols of their kernels.
-    std::optional<Outcome> ending;  ///< If the program did not end as it should.
-    std::optional<OutputMatch> output;
-    std::string compared_with;
-
-    bool ended_well() const { return unjudged.empty() && !ending; }
-    bool passed() const {
-      return output && output->outcome.passed() && !is_failure(findings.verdict);
-    }
-  };
-
   pose::RunSettings settings_for(const pose::Pose& gpu) const;
-  Trial assess(const AppCell& planned, PosedRun run);
   bool run_reference(std::span<const AppCell> cells);
   const Trial* choose_standard() const;
   void compare(Trial& trial, const Trial* standard);
-  Outcome explain(Trial& trial, const Trial* passed);
-  Cell cell_of(Trial& trial, const Trial* passed);
+  Cell cell_of(const Trial& trial, const Trial* passed);
   void take_notes(const Trial& trial);
   void warn_of_outputs(const Trial& trial, const Trial& standard);
 

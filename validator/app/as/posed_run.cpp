@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "app/as/diagnosis.hpp"
 #include "gate/evidence/source_quotes.hpp"
 #include "support/symbols.hpp"
 
@@ -159,8 +160,9 @@ std::string PosedRun::why_unjudged(const Application& app, HostCode& host) const
   if (!entries(Kind::kStarted).empty()) return {};
   return fmt::format(
       "it {} and no CUDA call was seen; if it uses CUDA, link it with --cudart=shared (in CMake, "
-      "CMAKE_CUDA_RUNTIME_LIBRARY=Shared), and let each process keep the variables LD_AUDIT and {}",
-      end.describe(), pose::kRunVariable);
+      "CMAKE_CUDA_RUNTIME_LIBRARY=Shared), and let each process keep the variables LD_AUDIT and "
+      "{}{}",
+      end.describe(), pose::kRunVariable, end.succeeded() ? "" : quote_last_line(execution));
 }
 
 }  // namespace ptxgate::app

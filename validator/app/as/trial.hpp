@@ -1,0 +1,39 @@
+#pragma once
+
+#include "app/as/posed_run.hpp"
+#include "app/outputs/output_match.hpp"
+
+namespace ptxgate::app {
+
+/// One cell's run as a named GPU, on its way to a verdict.
+struct Trial {
+  /// Judges all but the output.
+  Trial(const Application& app, const AppCell& cell, PosedRun finished, HostCode& host);
+
+  AppCell planned;
+  PosedRun run;
+  std::string unjudged;
+  Outcome findings;                   ///< Of the checkers, whatever the program made of them.
+  std::set<std::string> faulty;       ///< The symbols of their kernels.
+  std::optional<Outcome> ending;      ///< If the program did not end as it should.
+  std::optional<OutputMatch> output;  ///< Once it has been compared.
+  std::string compared_with;          ///< The GPU from whose output it differs.
+  fs::path captured;                  ///< Where its launches were captured, if they were.
+
+  bool ended_well() const { return unjudged.empty() && !ending; }
+  bool passed() const {
+    return output && output->outcome.passed() && !is_failure(findings.verdict);
+  }
+  /// "identical" or "similar", if there was something to compare with and the output is right.
+  std::string agreement() const;
+
+  /// Gives a measured cell its verdict and its kernels. A failure says what differs from the run
+  /// that `passed_elsewhere`, which may be null.
+  void conclude(Cell& cell, const PosedRun* passed_elsewhere, HostCode& host) const;
+
+ private:
+  Outcome failures(const PosedRun* passed_elsewhere, HostCode& host,
+                   std::set<std::string>& blamed) const;
+};
+
+}  // namespace ptxgate::app
