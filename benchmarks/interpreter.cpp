@@ -110,7 +110,7 @@ std::string digest_of_outputs(cpu::CpuEngine& engine, const Case& tested) {
 Measurement run_once(const Workload& work, unsigned jobs) {
   cpu::CpuSettings settings;
   set_jobs(settings, jobs);
-  cpu::CpuEngine engine(work.module, work.symbols, work.tested, {}, settings);
+  cpu::CpuEngine engine({work.module}, work.symbols, work.tested, {}, settings);
   // Outputs are written too, so that no buffer becomes resident during the run.
   for (std::size_t index = 0; index < work.contents.size(); ++index)
     engine.write(index, check::guard_bytes(work.tested.buffers[index]), work.contents[index]);

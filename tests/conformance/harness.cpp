@@ -281,7 +281,7 @@ std::string Harness::run(check::Engine& engine) const {
 
 std::string Harness::interpret() const {
   const auto module = ptx::parse_module(ptx);
-  cpu::CpuEngine engine(module, {"form"}, launch, {}, {.compiled = false});
+  cpu::CpuEngine engine({module}, {"form"}, launch, {}, {.compiled = false});
   return run(engine);
 }
 

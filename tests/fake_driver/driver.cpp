@@ -204,10 +204,30 @@ Status cuModuleLoadDataEx(Module** module, const char* bytes, unsigned count,
     if (contains(code, "no_such_instruction"))
       return std::strncpy(values[option(kErrorLog)], "unknown instruction", 64), kInvalidPtx;
     const fs::path cached = fs::path(environment_variable("CUDA_CACHE_PATH")) / digest(code);
-    if (fs::create_directory(cached) || forced)
+    if ((fs::create_directory(cached) || forced) && count > 0)
       std::strncpy(values[option(kInfoLog)], "compiled", 64);
   }
   *module = new Module{{"", image->kind, optimised}, image::read_module(*image).kernels, {}};
+  return kSuccess;
+}
+
+/// The "cubin" of a link is its first unit, which must hold the kernels.
+Status cuLinkCreate_v2(unsigned count, const JitOption* options, char** values,
+                       std::string** link) {
+  std::strncpy(values[std::find(options, options + count, kInfoLog) - options], "linked", 64);
+  return *link = new std::string, kSuccess;
+}
+Status cuLinkAddData_v2(std::string* link, JitInput, const char* text, std::size_t, const char*,
+                        unsigned, JitOption*, void**) {
+  if (link->empty()) *link = text;
+  return kSuccess;
+}
+Status cuLinkComplete(const std::string* link, const char** cubin, std::size_t* size) {
+  *size = link->size();
+  return *cubin = link->c_str(), kSuccess;
+}
+Status cuLinkDestroy(const std::string* link) {
+  delete link;
   return kSuccess;
 }
 

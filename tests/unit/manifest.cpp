@@ -85,7 +85,8 @@ BOOST_AUTO_TEST_CASE(structs_are_laid_out_as_in_c) {
                                 .at(0)
                                 .cases.at(0)
                                 .arguments.at(0);
-  BOOST_TEST(argument.bound_to({9, 0}) == bytes_of<short>({1, 0, 0, 0, 9, 0, 0, 0, 2, 3, 4, 0}));
+  BOOST_TEST(argument.bound_to({.buffers = {9, 0}}) ==
+             bytes_of<short>({1, 0, 0, 0, 9, 0, 0, 0, 2, 3, 4, 0}));
 }
 
 BOOST_AUTO_TEST_CASE(errors_name_the_file_the_line_and_the_cause) {

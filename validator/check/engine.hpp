@@ -5,15 +5,16 @@
 #include <span>
 #include <string_view>
 
+#include "result/outcome.hpp"
 #include "suite/case.hpp"
 
 namespace ptxgate::check {
 
 /// The bytes on each side of a buffer that nothing may write. A symbol has none, since the
-/// compiler places it.
+/// compiler places it, and a part of a memory has the gaps of that.
 inline std::size_t guard_bytes(const Buffer& buffer) {
   constexpr std::size_t kGuardBytes = 16384;
-  return buffer.symbol.empty() ? kGuardBytes : 0;
+  return buffer.symbol.empty() && !buffer.memory ? kGuardBytes : 0;
 }
 
 /// Something that holds a case's buffers and runs code over them: a GPU, or the reference.
@@ -28,6 +29,11 @@ class Engine {
 
   /// Runs the case to its end.
   virtual void run() = 0;
+
+  /// Whether the last run changed bytes of a memory that are in none of its parts.
+  virtual std::optional<Outcome> stray_write(const std::string& /*who*/) const {
+    return std::nullopt;
+  }
 };
 
 }  // namespace ptxgate::check

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "check/engine.hpp"
+#include "check/memory_images.hpp"
 
 namespace ptxgate::check {
 
@@ -19,9 +20,14 @@ class HostEngine : public Engine {
   void set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) override;
   void read(std::size_t buffer, std::uint64_t offset, std::span<char> into) override;
   void run() override;
+  std::optional<Outcome> stray_write(const std::string& who) const override {
+    return images_.stray_write(who);
+  }
 
  protected:
-  /// A buffer's elements, without its guard zones.
+  MemoryImages& images() { return images_; }
+
+  /// A buffer's elements, without its guard zones. Not for a part of a memory.
   std::span<char> content_of(std::size_t buffer) {
     return {start_of(buffer) + guard_bytes(case_.buffers[buffer]), case_.buffers[buffer].bytes()};
   }
@@ -37,6 +43,7 @@ class HostEngine : public Engine {
   const Case& case_;
   Function function_;
   std::vector<std::vector<Block>> memory_;
+  MemoryImages images_;
 };
 
 }  // namespace ptxgate::check

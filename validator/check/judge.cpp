@@ -70,6 +70,7 @@ class OutputJudge {
       const auto found =
           compare(buffer_, output(trial), data_.expected, {data_.written, data_.input});
       if (!found) continue;
+      if (may_be_innocent(*found, trial)) return Finding{inconclusive(found->difference), trial};
       if (auto finding = disagreement()) return finding;
       return Finding{classify(*found), trial};
     }
@@ -87,6 +88,24 @@ class OutputJudge {
 
  private:
   std::string_view output(std::size_t trial) const { return *trials_[trial].outputs[index_]; }
+
+  /// No variation explains a kernel that did nothing, and rounding does not change most results.
+  bool may_be_innocent(const Comparison& found, std::size_t trial) const {
+    constexpr std::uint64_t kFewElements = 16;
+    const Difference& difference = found.difference;
+    return buffer_.varies && output(trial) != data_.input &&
+           (buffer_.varies == Variation::kSchedule ||
+            difference.wrong <= std::max(kFewElements, difference.compared / 2));
+  }
+
+  Outcome inconclusive(const Difference& difference) const {
+    return {.verdict = Verdict::kSkipped,
+            .message = fmt::format(
+                "{} of {} of '{}' {}, which proves nothing, since that output varies with {}",
+                difference.wrong, counted(difference.compared, "element"), buffer_.name,
+                difference.wrong == 1 ? "differs" : "differ",
+                buffer_.varies == Variation::kSchedule ? "the order of the threads" : "rounding")};
+  }
 
   std::optional<Finding> unwritten() const {
     if (!buffer_.is_poisoned() || trials_.size() < 2 ||
@@ -203,6 +222,8 @@ std::optional<Finding> gravest_finding(const std::vector<OutputJudge>& judges) {
     }
   }
   if (findings.empty()) return std::nullopt;
+  std::ranges::stable_partition(
+      findings, [](const Finding& each) { return is_failure(each.outcome.verdict); });
   constexpr std::array kGravestFirst{Verdict::kUnwritten, Verdict::kGarbage, Verdict::kOverflow,
                                      Verdict::kNondeterministic};
   std::ranges::stable_sort(findings, {}, [&](const Finding& finding) {

@@ -96,7 +96,7 @@ Trial run_trial(Engine& engine, const Case& tested, const std::vector<BufferData
   reset_buffers(engine, tested, data, poison);
   engine.run();
   Trial trial;
-  Outcome faults;
+  Outcome faults = engine.stray_write(who).value_or(Outcome{});
   trial.outputs.resize(tested.buffers.size());
   for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
     faults.add(check_guards(engine, tested.buffers[index], index, poison, who).value_or(Outcome{}));

@@ -27,6 +27,8 @@ std::optional<Weakness> weakness_of_values(const Buffer& buffer, const BufferDat
 
 std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& data) {
   if (!buffer.is_output()) return std::nullopt;
+  // Such a buffer only gives the kernel room to write elsewhere in another run.
+  if (buffer.varies && data.input == data.expected) return std::nullopt;
   if (const auto weakness = weakness_of_values(buffer, data)) return weakness;
   if (buffer.is_poisoned()) return std::nullopt;
   if (data.input == data.expected) return Weakness::kUnchanged;

@@ -3,27 +3,28 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace ptxgate::cpu {
 
-CpuEngine::CpuEngine(const ptx::Module& module, Strings kernels, const Case& tested,
+CpuEngine::CpuEngine(std::vector<ptx::Module> units, Strings kernels, const Case& tested,
                      Strings variables, CpuSettings settings)
     : check::HostEngine(tested, nullptr),
-      module_(module),
+      units_(std::move(units)),
       case_(tested),
       kernels_(std::move(kernels)),
       variables_(std::move(variables)),
       settings_(std::move(settings)),
       first_(load()) {
-  variables_.resize(tested.buffers.size());
+  variables_.resize(tested.buffers.size() + tested.memories.size());
   settings_.registers.resize(kernels_.size());
 }
 
 CpuEngine::Loaded CpuEngine::load() const {
   Loaded loaded{sim::Device(
       {.gpu = settings_.gpu, .jobs = settings_.jobs, .stack_bytes = case_.stack_bytes})};
-  loaded.module = loaded.device.load({module_}, settings_.compiled);
+  loaded.module = loaded.device.load(units_, settings_.compiled);
   for (const auto& kernel : kernels_)
     loaded.kernels.push_back(loaded.device.kernel(loaded.module, kernel));
   return loaded;
@@ -34,9 +35,19 @@ bool CpuEngine::depends_on_gpu() const {
       first_.kernels, [&](sim::KernelId kernel) { return first_.device.depends_on_gpu(kernel); });
 }
 
+sim::Word CpuEngine::find_variable(Loaded& loaded, std::size_t index, const std::string& name,
+                                   sim::Word bytes) const {
+  const auto variable = loaded.device.variable(loaded.module, variables_[index]);
+  if (!variable || variable->size < bytes)
+    throw sim::Finding(Verdict::kLaunchError,
+                       fmt::format("no variable {} holds {}", name, counted(bytes, "byte")));
+  return variable->offset;
+}
+
 /// Returns its address. A buffer that lives in a variable is copied there.
 sim::Word CpuEngine::place_buffer(Loaded& loaded, std::size_t index) {
   const Buffer& buffer = case_.buffers[index];
+  if (buffer.memory) return 0;
   const std::span<char> bytes = content_of(index);
   if (variables_[index].empty()) {
     return loaded.device.allocate({.bytes = bytes.size(),
@@ -44,22 +55,70 @@ sim::Word CpuEngine::place_buffer(Loaded& loaded, std::size_t index) {
                                    .is_set = !buffer.is_poisoned(),
                                    .host = bytes.data()});
   }
-  const auto variable = loaded.device.variable(loaded.module, variables_[index]);
-  if (!variable || variable->size < bytes.size())
-    throw sim::Finding(Verdict::kLaunchError, fmt::format("no variable {} holds {}", buffer.symbol,
-                                                          counted(bytes.size(), "byte")));
+  const sim::Word variable = find_variable(loaded, index, buffer.symbol, bytes.size());
   const sim::Word staged = loaded.device.allocate(
       {.bytes = bytes.size(), .is_set = !buffer.is_poisoned(), .host = bytes.data()});
-  loaded.device.copy(variable->offset, staged, bytes.size());
+  loaded.device.copy(variable, staged, bytes.size());
   loaded.device.free(staged);
-  return variable->offset;
+  return variable;
+}
+
+sim::Word CpuEngine::place_memory(Loaded& loaded, std::size_t index) {
+  const Memory& memory = case_.memories[index];
+  if (!memory.symbol.empty())
+    return find_variable(loaded, case_.buffers.size() + index, memory.symbol, memory.bytes);
+  return loaded.device.allocate(
+      {.bytes = memory.bytes, .name = memory.name, .host = images().start_of(index)});
+}
+
+Addresses CpuEngine::place_all(Loaded& loaded) {
+  sim::Device& device = loaded.device;
+  Addresses addresses;
+  for (std::size_t index = 0; index < case_.buffers.size(); ++index)
+    addresses.buffers.push_back(place_buffer(loaded, index));
+  for (std::size_t index = 0; index < case_.memories.size(); ++index)
+    addresses.memories.push_back(place_memory(loaded, index));
+  for (const auto& texture : case_.textures) {
+    const auto bytes =
+        std::bit_cast<std::array<char, sizeof(Texture)>>(texture.bound_to(addresses));
+    device.write(addresses.textures.emplace_back(device.allocate({bytes.size(), texture.name})),
+                 bytes);
+  }
+  images().bind(addresses);
+  // Outside a variable the bytes are in their place already, and this only marks them as set.
+  for (const Buffer& part : case_.buffers) {
+    if (!part.memory || (part.is_poisoned() && case_.memories[*part.memory].symbol.empty()))
+      continue;
+    for (std::size_t row = 0; row < part.ranges.size(); ++row) {
+      const auto [offset, size] = part.ranges[row];
+      device.write(addresses.memories[*part.memory] + offset,
+                   {images().start_of(*part.memory) + offset, size});
+    }
+  }
+  return addresses;
+}
+
+void CpuEngine::collect_outputs(sim::Device& device, const Addresses& addresses) {
+  for (std::size_t index = 0; index < case_.buffers.size(); ++index) {
+    const Buffer& buffer = case_.buffers[index];
+    const sim::Word start =
+        buffer.memory ? addresses.memories[*buffer.memory] : addresses.buffers[index];
+    if (!variables_[index].empty()) device.read(start, content_of(index));
+    for (std::size_t row = 0; row < buffer.ranges.size(); ++row) {
+      const auto [offset, size] = buffer.ranges[row];
+      device.read(start + offset, {images().start_of(buffer.memory.value_or(0)) + offset, size});
+      if (buffer.is_output()) device.check_output({start + offset, size}, size_of(buffer.type));
+    }
+    if (!buffer.is_output()) continue;
+    if (!buffer.memory) device.check_output({start, buffer.bytes()}, size_of(buffer.type));
+    stored_to_output_ |= device.was_written(start);
+  }
+  images().unbind(addresses, &Memory::pointers_after);
 }
 
 void CpuEngine::run_on(Loaded& loaded) {
   sim::Device& device = loaded.device;
-  std::vector<sim::Word> addresses(case_.buffers.size());
-  for (std::size_t index = 0; index < addresses.size(); ++index)
-    addresses[index] = place_buffer(loaded, index);
+  const Addresses addresses = place_all(loaded);
   work_ = {};
   for (std::size_t index = 0; index < loaded.kernels.size(); ++index) {
     sim::LaunchRequest request{
@@ -70,13 +129,7 @@ void CpuEngine::run_on(Loaded& loaded) {
       request.arguments.push_back(case_.arguments[argument].bound_to(addresses));
     work_ = work_ + device.launch(loaded.kernels[index], request);
   }
-  for (std::size_t index = 0; index < addresses.size(); ++index) {
-    const Buffer& buffer = case_.buffers[index];
-    if (!variables_[index].empty()) device.read(addresses[index], content_of(index));
-    if (!buffer.is_output()) continue;
-    device.check_output({addresses[index], buffer.bytes()}, size_of(buffer.type));
-    stored_to_output_ |= device.was_written(addresses[index]);
-  }
+  collect_outputs(device, addresses);
 }
 
 void CpuEngine::run() {

@@ -19,9 +19,9 @@ struct CpuSettings {
 /// which the run cannot go on is thrown.
 class CpuEngine : public check::HostEngine {
  public:
-  /// `kernels` has a symbol for each launch. `variables` has, for each buffer, the module's symbol
-  /// that holds it or an empty string.
-  CpuEngine(const ptx::Module& module, Strings kernels, const Case& tested, Strings variables,
+  /// `kernels` has a symbol for each launch. `variables` has, for each buffer and then each memory,
+  /// the module's symbol that holds it or an empty string.
+  CpuEngine(std::vector<ptx::Module> units, Strings kernels, const Case& tested, Strings variables,
             CpuSettings settings);
 
   void run() override;
@@ -46,10 +46,15 @@ class CpuEngine : public check::HostEngine {
   };
 
   Loaded load() const;
+  sim::Word find_variable(Loaded& loaded, std::size_t index, const std::string& name,
+                          sim::Word bytes) const;
   sim::Word place_buffer(Loaded& loaded, std::size_t index);
+  sim::Word place_memory(Loaded& loaded, std::size_t index);
+  Addresses place_all(Loaded& loaded);
+  void collect_outputs(sim::Device& device, const Addresses& addresses);
   void run_on(Loaded& loaded);
 
-  const ptx::Module& module_;
+  std::vector<ptx::Module> units_;
   const Case& case_;
   Strings kernels_;
   Strings variables_;

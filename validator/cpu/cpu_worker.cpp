@@ -3,6 +3,7 @@
 #include "check/expectation.hpp"
 #include "check/judge.hpp"
 #include "cpu/cpu_engine.hpp"
+#include "image/relocatable.hpp"
 #include "result/fields.hpp"
 #include "sim/finding.hpp"
 #include "suite/case_message.hpp"
@@ -61,12 +62,15 @@ Outcome outcome_of(const sim::Finding& finding, bool compiled) {
 }
 
 CpuReply answer(const CpuRequest& request) {
-  const ptx::Module module = ptx::parse_module(read_file(request.ptx_file), request.own_files);
+  const std::string text = read_file(request.ptx_file);
+  std::vector<ptx::Module> units;
+  for (const std::string_view unit : image::units_in(text))
+    units.push_back(ptx::parse_module(unit, request.own_files));
   CaseFiles files(request.data_folder, request.tested);
   std::optional<TimedEngine> engine;
   CpuReply reply;
   try {
-    engine.emplace(module, request.kernels, request.tested, request.buffer_symbols,
+    engine.emplace(std::move(units), request.kernels, request.tested, request.buffer_symbols,
                    CpuSettings{.budget = {request.budget, request.unweighed_budget},
                                .compiled = request.compiled,
                                .jobs = request.jobs,

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "arch/limits.hpp"
+#include "arch/texture.hpp"
 #include "support/shared_library.hpp"
 
 namespace ptxgate::gpu {
@@ -68,6 +69,50 @@ enum JitOption : int {
   kOptimisationLevel = 7,
   kLogVerbose = 12,
 };
+
+enum JitInput : int { kPtxInput = 1 };
+
+/// CUDA_RESOURCE_DESC.
+struct TexelSource {
+  Texture::Resource kind{};
+  std::uint64_t place = 0;  ///< An array, a mipmap or an address.
+  TexelFormat format{};
+  unsigned channels = 0;
+  /// The bytes of linear memory, or the width, height and pitch of pitched memory.
+  std::array<std::size_t, 3> sizes{};
+  std::array<std::uint32_t, 24> reserved{};
+};
+
+/// CUDA_TEXTURE_DESC.
+struct TextureReading {
+  Sampling sampling;
+  std::array<std::uint32_t, 12> reserved{};
+};
+
+struct CopySide {
+  enum Kind : int { kHost = 1, kArray = 3 };
+
+  std::array<std::size_t, 4> start{};
+  Kind kind = kHost;
+  void* host = nullptr;
+  Address device = 0;
+  Handle array = nullptr;
+  void* reserved = nullptr;
+  std::size_t pitch = 0;
+  std::size_t rows = 0;
+};
+
+/// CUDA_MEMCPY3D.
+struct VolumeCopy {
+  CopySide from;
+  CopySide to;
+  std::size_t row_bytes = 0;
+  std::size_t rows = 0;
+  std::size_t layers = 0;
+};
+
+static_assert(sizeof(TexelSource) == 144 && sizeof(TextureReading) == 104 &&
+              sizeof(VolumeCopy) == 200);
 
 struct LaunchAttribute {
   enum Id : int { kCooperative = 2, kClusterDimension = 4 };
@@ -169,6 +214,12 @@ class Driver {
 
   Call<Handle*, const void*, unsigned, cuda::JitOption*, void**> load_module{this,
                                                                              "cuModuleLoadDataEx"};
+  Call<unsigned, cuda::JitOption*, void**, Handle*> create_link{this, "cuLinkCreate_v2"};
+  Call<Handle, cuda::JitInput, const void*, std::size_t, const char*, unsigned, cuda::JitOption*,
+       void**>
+      add_to_link{this, "cuLinkAddData_v2"};
+  Call<Handle, void**, std::size_t*> complete_link{this, "cuLinkComplete"};
+  Call<Handle> destroy_link{this, "cuLinkDestroy"};
   Call<Handle> unload_module{this, "cuModuleUnload"};
   Call<Handle*, Handle, const char*> get_function{this, "cuModuleGetFunction"};
   Call<Address*, std::size_t*, Handle, const char*> get_global{this, "cuModuleGetGlobal_v2"};
@@ -188,6 +239,18 @@ class Driver {
   Call<void**, std::size_t, unsigned> allocate_pinned{this, "cuMemHostAlloc"};
   Call<void*> release_pinned{this, "cuMemFreeHost"};
   Call<Address*, void*, unsigned> get_pinned_address{this, "cuMemHostGetDevicePointer_v2"};
+
+  Call<Handle*, const ArrayShape*> create_array{this, "cuArray3DCreate_v2"};
+  Call<Handle> destroy_array{this, "cuArrayDestroy"};
+  Call<Handle*, const ArrayShape*, unsigned> create_mipmap{this, "cuMipmappedArrayCreate"};
+  Call<Handle*, Handle, unsigned> get_mipmap_level{this, "cuMipmappedArrayGetLevel"};
+  Call<Handle> destroy_mipmap{this, "cuMipmappedArrayDestroy"};
+  Call<const cuda::VolumeCopy*> copy_volume{this, "cuMemcpy3D_v2"};
+  Call<std::uint64_t*, const cuda::TexelSource*, const cuda::TextureReading*, const void*>
+      create_texture{this, "cuTexObjectCreate"};
+  Call<std::uint64_t> destroy_texture{this, "cuTexObjectDestroy"};
+  Call<std::uint64_t*, const cuda::TexelSource*> create_surface{this, "cuSurfObjectCreate"};
+  Call<std::uint64_t> destroy_surface{this, "cuSurfObjectDestroy"};
 
   Call<Handle*, unsigned> create_event{this, "cuEventCreate"};
   Call<Handle> destroy_event{this, "cuEventDestroy_v2"};

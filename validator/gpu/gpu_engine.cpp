@@ -2,16 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 namespace ptxgate::gpu {
 namespace {
 
 cuda::Address address_of_symbol(const LoadedModule& module, const std::string& symbol,
-                                const Buffer& buffer) {
+                                const std::string& name, std::uint64_t bytes) {
   const auto found = module.variables().find(symbol);
   const std::size_t size = found == module.variables().end() ? 0 : found->second.initial.size();
-  if (size == 0 || size < buffer.bytes()) {
+  if (size == 0 || size < bytes) {
     throw CudaError(cuda::kNotFound, fmt::format("'{}' has {} bytes, but the variable {} has {}",
-                                                 buffer.name, buffer.bytes(), buffer.symbol, size));
+                                                 name, bytes, symbol, size));
   }
   return found->second.address;
 }
@@ -20,18 +22,14 @@ cuda::Address address_of_symbol(const LoadedModule& module, const std::string& s
 
 GpuEngine::GpuEngine(const Driver& driver, const LoadedModule& module, const Case& tested,
                      const Strings& variables, CaseMemory& memory)
-    : driver_(driver), module_(module), case_(tested), variables_(variables) {
-  std::vector<std::uint64_t> addresses;
-  for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
-    const Buffer& buffer = tested.buffers[index];
-    const cuda::Address start =
-        buffer.symbol.empty() ? memory.block("buffer " + buffer.name,
-                                             buffer.bytes() + (2 * check::guard_bytes(buffer)))
-                              : address_of_symbol(module, variables.at(index), buffer);
-    starts_.push_back(start);
-    addresses.push_back(start + check::guard_bytes(buffer));
-  }
-  for (const auto& argument : tested.arguments) arguments_.push_back(argument.bound_to(addresses));
+    : driver_(driver),
+      module_(module),
+      case_(tested),
+      variables_(variables),
+      images_(tested),
+      addresses_(place_all(memory)),
+      textures_(driver, tested, addresses_) {
+  for (const auto& argument : tested.arguments) arguments_.push_back(argument.bound_to(addresses_));
   for (std::size_t index = 0; index < tested.launches.size(); ++index) {
     const LaunchShape& shape = tested.launches[index].shape;
     const auto shared = static_cast<int>(shape.dynamic_shared);
@@ -46,17 +44,40 @@ GpuEngine::GpuEngine(const Driver& driver, const LoadedModule& module, const Cas
   }
 }
 
+Addresses GpuEngine::place_all(CaseMemory& memory) const {
+  std::size_t index = 0;
+  const auto place = [&](const auto& placed, std::uint64_t bytes, std::uint64_t margin) {
+    return placed.symbol.empty()
+               ? memory.block("buffer " + placed.name, bytes + (2 * margin)) + margin
+               : address_of_symbol(module_, variables_.at(index), placed.name, bytes);
+  };
+  Addresses addresses;
+  for (const Buffer& buffer : case_.buffers) {
+    addresses.buffers.push_back(
+        buffer.memory ? 0 : place(buffer, buffer.bytes(), check::guard_bytes(buffer)));
+    ++index;
+  }
+  for (const Memory& whole : case_.memories) {
+    addresses.memories.push_back(place(whole, whole.bytes, check::MemoryImages::kMargin));
+    ++index;
+  }
+  return addresses;
+}
+
 void GpuEngine::write(std::size_t buffer, std::uint64_t offset, std::string_view bytes) {
-  if (!bytes.empty()) driver_.copy_to_device(starts_[buffer] + offset, bytes.data(), bytes.size());
+  if (case_.buffers[buffer].memory) return images_.write(buffer, bytes);
+  if (!bytes.empty()) driver_.copy_to_device(start_of(buffer) + offset, bytes.data(), bytes.size());
 }
 
 void GpuEngine::set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) {
+  if (case_.buffers[buffer].memory) return images_.set(buffer, byte);
   if (size > 0)
-    driver_.set_memory(starts_[buffer] + offset, static_cast<unsigned char>(byte), size);
+    driver_.set_memory(start_of(buffer) + offset, static_cast<unsigned char>(byte), size);
 }
 
 void GpuEngine::read(std::size_t buffer, std::uint64_t offset, std::span<char> into) {
-  if (!into.empty()) driver_.copy_to_host(into.data(), starts_[buffer] + offset, into.size());
+  if (case_.buffers[buffer].memory) return images_.read(buffer, into);
+  if (!into.empty()) driver_.copy_to_host(into.data(), start_of(buffer) + offset, into.size());
 }
 
 void GpuEngine::restore_variables() const {
@@ -64,12 +85,34 @@ void GpuEngine::restore_variables() const {
     // A buffer that lives in the variable has just been given its own content.
     const auto owner =
         static_cast<std::size_t>(std::ranges::find(variables_, symbol) - variables_.begin());
-    const std::size_t kept = owner < variables_.size() ? case_.buffers[owner].bytes() : 0;
+    const std::size_t kept = owner < case_.buffers.size() ? case_.buffers[owner].bytes() : 0;
     if (kept < variable.initial.size()) {
       driver_.copy_to_device(variable.address + kept, &variable.initial[kept],
                              variable.initial.size() - kept);
     }
   }
+}
+
+void GpuEngine::prepare_run() const {
+  restore_variables();
+  images_.bind(addresses_);
+  for (std::size_t memory = 0; memory < case_.memories.size(); ++memory) {
+    for (const auto [offset, size] : images_.spans_of(memory))
+      driver_.copy_to_device(addresses_.memories[memory] + offset,
+                             images_.start_of(memory) + offset, size);
+  }
+  images_.unbind(addresses_, &Memory::pointers);
+  textures_.fill_arrays();
+}
+
+void GpuEngine::conclude_run() const {
+  textures_.drain_arrays();
+  for (std::size_t memory = 0; memory < case_.memories.size(); ++memory) {
+    for (const auto [offset, size] : images_.spans_of(memory))
+      driver_.copy_to_host(images_.start_of(memory) + offset, addresses_.memories[memory] + offset,
+                           size);
+  }
+  images_.unbind(addresses_, &Memory::pointers_after);
 }
 
 void GpuEngine::queue_launch(std::size_t index) {
@@ -94,12 +137,15 @@ void GpuEngine::queue_launches() {
 }
 
 void GpuEngine::run() {
-  restore_variables();
+  prepare_run();
   queue_launches();
   driver_.synchronize();
+  conclude_run();
 }
 
-std::vector<GpuEngine::Region> GpuEngine::changing_regions() const {
+std::optional<std::vector<GpuEngine::Region>> GpuEngine::changing_regions() const {
+  constexpr std::size_t kMostSpans = 64;
+  if (textures_.has_surface()) return std::nullopt;
   std::vector<Region> regions;
   for (const auto& [symbol, variable] : module_.variables()) {
     // Under NVRTC, libcu++ brings hundreds of constants, and copying them all would fill the queue.
@@ -108,11 +154,25 @@ std::vector<GpuEngine::Region> GpuEngine::changing_regions() const {
     if (now != variable.initial || std::ranges::count(variables_, symbol) > 0)
       regions.push_back({"variable " + symbol, variable.address, now.size()});
   }
-  for (std::size_t index = 0; index < starts_.size(); ++index) {
+  std::set<std::size_t> memories;
+  for (std::size_t index = 0; index < case_.buffers.size(); ++index) {
     const Buffer& buffer = case_.buffers[index];
-    if (buffer.role != Role::kIn && !buffer.is_poisoned() && buffer.symbol.empty() &&
-        buffer.count > 0)
-      regions.push_back({buffer.name, starts_[index] + check::guard_bytes(buffer), buffer.bytes()});
+    if (buffer.role == Role::kIn || buffer.is_poisoned() || !buffer.symbol.empty() ||
+        buffer.count == 0)
+      continue;
+    if (!buffer.memory) {
+      regions.push_back({buffer.name, addresses_.buffers[index], buffer.bytes()});
+    } else if (case_.memories[*buffer.memory].symbol.empty()) {
+      memories.insert(*buffer.memory);
+    }
+  }
+  std::size_t spans = 0;
+  for (const std::size_t memory : memories) {
+    for (const auto [offset, size] : images_.spans_of(memory)) {
+      if (++spans > kMostSpans) return std::nullopt;
+      regions.push_back({fmt::format("{} from {}", case_.memories[memory].name, offset),
+                         addresses_.memories[memory] + offset, static_cast<std::size_t>(size)});
+    }
   }
   return regions;
 }

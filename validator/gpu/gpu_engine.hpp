@@ -3,7 +3,9 @@
 #include <vector>
 
 #include "check/engine.hpp"
+#include "check/memory_images.hpp"
 #include "gpu/case_memory.hpp"
+#include "gpu/gpu_textures.hpp"
 #include "gpu/loaded_module.hpp"
 
 namespace ptxgate::gpu {
@@ -17,7 +19,8 @@ class GpuEngine : public check::Engine {
     std::size_t bytes = 0;
   };
 
-  /// `variables` has, for each buffer, the module's symbol that holds it or an empty string.
+  /// `variables` has, for each buffer and then each memory, the module's symbol that holds it or an
+  /// empty string.
   GpuEngine(const Driver& driver, const LoadedModule& module, const Case& tested,
             const Strings& variables, CaseMemory& memory);
 
@@ -25,23 +28,36 @@ class GpuEngine : public check::Engine {
   void set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) override;
   void read(std::size_t buffer, std::uint64_t offset, std::span<char> into) override;
   void run() override;
+  std::optional<Outcome> stray_write(const std::string& who) const override {
+    return images_.stray_write(who);
+  }
 
  protected:
-  void restore_variables() const;
+  /// Restores the variables, and gives memories and arrays their content.
+  void prepare_run() const;
   void queue_launches();
+  /// Fetches the memories and arrays, once the launches have ended.
+  void conclude_run() const;
 
   /// The memory that a run may both read and change, and so must be restored before the next one.
-  /// Call it after a run.
-  std::vector<Region> changing_regions() const;
+  /// Call it after a run. Nothing if a few plain copies would not do.
+  std::optional<std::vector<Region>> changing_regions() const;
 
  private:
+  Addresses place_all(CaseMemory& memory) const;
+  void restore_variables() const;
   void queue_launch(std::size_t index);
+  cuda::Address start_of(std::size_t buffer) const {
+    return addresses_.buffers[buffer] - check::guard_bytes(case_.buffers[buffer]);
+  }
 
   const Driver& driver_;
   const LoadedModule& module_;
   const Case& case_;
   Strings variables_;
-  std::vector<cuda::Address> starts_;
+  check::MemoryImages images_;
+  Addresses addresses_;
+  GpuTextures textures_;
   std::vector<std::string> arguments_;
 };
 

@@ -2,10 +2,35 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
+#include "image/relocatable.hpp"
 #include "support/clock.hpp"
 
 namespace ptxgate::gpu {
+
+namespace {
+
+/// Links the units as the CUDA runtime does when a program has no machine code for the GPU.
+cuda::Handle link_and_load(const Driver& driver, const std::string& units,
+                           std::span<cuda::JitOption> options, void** values) {
+  cuda::Handle state = nullptr;
+  driver.create_link(static_cast<unsigned>(options.size()), options.data(), values, &state);
+  const Owned<cuda::Handle> link(state, driver.destroy_link);
+  for (const std::string_view unit : image::units_in(units)) {
+    const std::string text(unit);
+    driver.add_to_link(state, cuda::kPtxInput, text.c_str(), text.size() + 1, "unit", 0, nullptr,
+                       nullptr);
+  }
+  void* cubin = nullptr;
+  std::size_t size = 0;
+  driver.complete_link(state, &cubin, &size);
+  cuda::Handle module = nullptr;
+  driver.load_module(&module, cubin, 0, nullptr, nullptr);
+  return module;
+}
+
+}  // namespace
 
 LoadedModule::LoadedModule(const Driver& driver, const std::string& image, const Strings& kernels,
                            bool optimise)
@@ -24,7 +49,11 @@ LoadedModule::LoadedModule(const Driver& driver, const std::string& image, const
   const Stopwatch watch;
   try {
     cuda::Handle module = nullptr;
-    driver.load_module(&module, image.c_str(), option_count, options.data(), values.data());
+    if (image::needs_linking(image)) {
+      module = link_and_load(driver, image, {options.data(), option_count}, values.data());
+    } else {
+      driver.load_module(&module, image.c_str(), option_count, options.data(), values.data());
+    }
     module_ = {module, driver.unload_module};
     select(kernels);
   } catch (const CudaError& error) {

@@ -31,7 +31,7 @@ struct CellRequest {
   bool optimise = true;    ///< If not, the JIT runs at level 0.
   Strings kernels;         ///< A symbol for each launch.
   Strings variables;       ///< All of the module's.
-  Strings buffer_symbols;  ///< For each buffer, the variable that holds it or an empty string.
+  Strings buffer_symbols;  ///< For each buffer and memory, its variable or an empty string.
   Case tested;
   std::string data_folder;
   std::string save_folder;  ///< For the buffers of a wrong result; empty for none.

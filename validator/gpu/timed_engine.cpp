@@ -31,7 +31,7 @@ void TimedGpuEngine::time_runs(std::size_t count, const Copies& restored, Kernel
 }
 
 void TimedGpuEngine::run() {
-  restore_variables();
+  prepare_run();
   driver_.synchronize();
   if (first_run_milliseconds_) {
     time_runs(1, {}, clock_);
@@ -43,13 +43,16 @@ void TimedGpuEngine::run() {
     first_run_milliseconds_ = watch.milliseconds();
   }
   announce_step("the check of the output", Patience::kLong);
+  conclude_run();
 }
 
 std::optional<TimedGpuEngine::Copies> TimedGpuEngine::keep_starting_memory(
     const std::vector<BufferData>& data) {
+  const auto regions = changing_regions();
+  if (!regions) return std::nullopt;
   Copies copies;
   try {
-    for (const auto& region : changing_regions())
+    for (const auto& region : *regions)
       copies.emplace_back(region, memory_.block("copy of " + region.name, region.bytes));
   } catch (const CudaError& error) {
     if (error.status != cuda::kOutOfMemory) throw;
@@ -59,7 +62,7 @@ std::optional<TimedGpuEngine::Copies> TimedGpuEngine::keep_starting_memory(
     const Buffer& buffer = request_.tested.buffers[index];
     if (buffer.role != Role::kIn) write(index, check::guard_bytes(buffer), data[index].input);
   }
-  restore_variables();
+  prepare_run();
   for (const auto& [region, copy] : copies)
     driver_.queue_copy(copy, region.start, region.bytes, nullptr);
   return copies;

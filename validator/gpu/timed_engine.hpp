@@ -26,7 +26,7 @@ class TimedGpuEngine : public GpuEngine {
  private:
   using Copies = std::vector<std::pair<Region, cuda::Address>>;
 
-  /// Returns nothing if the GPU has no room for the copies.
+  /// Returns nothing if the GPU has no room for the copies, or if they would be too many.
   std::optional<Copies> keep_starting_memory(const std::vector<BufferData>& data);
   void time_runs(std::size_t count, const Copies& restored, KernelClock& clock);
 

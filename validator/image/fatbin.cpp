@@ -129,6 +129,19 @@ std::string make_container(std::span<const Image> images) {
          entries;
 }
 
+std::string make_ptx_entry(const ImageKind& kind, std::string_view text) {
+  constexpr std::array kScopeFlags{std::uint64_t{0}, kFamilyFlag, kChipFlag};
+  const EntryHeader header{
+      .kind = kPtxEntry,
+      .header_size = sizeof header,
+      .padded_size = text.size(),
+      .minor = static_cast<std::uint16_t>(kind.isa % 10),
+      .major = static_cast<std::uint16_t>(kind.isa / 10),
+      .architecture = static_cast<std::uint32_t>(kind.architecture.capability),
+      .flags = kScopeFlags.at(static_cast<std::size_t>(kind.architecture.scope))};
+  return std::string(reinterpret_cast<const char*>(&header), sizeof header).append(text);
+}
+
 std::vector<ImageKind> kinds_of(std::span<const Image> images) {
   std::vector<ImageKind> kinds;
   for (const auto& image : images) kinds.push_back(image.kind);

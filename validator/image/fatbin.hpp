@@ -39,6 +39,9 @@ Container read_container(std::string_view bytes);
 /// A container that holds just these entries of other containers, byte for byte.
 std::string make_container(std::span<const Image> images);
 
+/// An entry for a container, which only ptxgate itself may be given.
+std::string make_ptx_entry(const ImageKind& kind, std::string_view text);
+
 std::vector<ImageKind> kinds_of(std::span<const Image> images);
 
 }  // namespace ptxgate::image

@@ -8,6 +8,7 @@
 #include "arch/limits.hpp"
 #include "suite/element.hpp"
 #include "suite/fill.hpp"
+#include "suite/memory.hpp"
 
 namespace ptxgate::inline suite {
 
@@ -23,6 +24,12 @@ struct Tolerance {
   double atol = 0;
 };
 
+/// Why a right kernel may give another output than the expected one.
+enum class Variation { kRounding, kSchedule };
+constexpr auto names_of(Variation) {
+  return std::array{"rounding", "schedule"};
+}
+
 struct Buffer {
   std::string name;
   ElementType type = ElementType::kU8;
@@ -35,6 +42,9 @@ struct Buffer {
   Tolerance tolerance;
   bool any_order = false;
   std::optional<std::size_t> length;  ///< The buffer that counts the results in this one.
+  std::optional<Variation> varies;
+  std::optional<std::size_t> memory;  ///< If it is a part of one, and has no allocation of its own.
+  Pairs ranges;                       ///< The offset and size of each of its pieces in that memory.
 
   std::uint64_t bytes() const { return count * size_of(type); }
   bool is_output() const { return role == Role::kOut || role == Role::kInOut; }
@@ -43,12 +53,13 @@ struct Buffer {
 
 /// One parameter of the reference and, unless it is a symbol, of a kernel.
 struct Argument {
-  enum class Kind { kValue, kBuffer, kNull, kStruct };
+  enum class Kind { kValue, kBuffer, kNull, kStruct, kPointer };
 
-  /// Where a buffer's address goes in `bytes`.
+  /// Where in `bytes` an address is to be added.
   struct Pointer {
     std::size_t offset = 0;
-    std::size_t buffer = 0;
+    std::size_t buffer = 0;  ///< Or the memory or texture.
+    Pointee::Kind kind = Pointee::Kind::kBuffer;
   };
 
   std::string name;
@@ -58,18 +69,16 @@ struct Argument {
   std::string bytes;
   std::vector<Pointer> pointers;
 
-  /// `bytes`, with each pointer set from `addresses`, which has one entry for each buffer.
-  std::string bound_to(const std::vector<std::uint64_t>& addresses) const {
+  std::string bound_to(const Addresses& addresses) const {
     std::string bound = bytes;
-    for (const auto& [offset, buffer] : pointers) {
-      std::memcpy(&bound[offset], &addresses.at(buffer), sizeof(std::uint64_t));
-    }
+    for (const auto& [offset, index, list] : pointers)
+      add_to_word(&bound[offset], addresses.of({list, index}));
     return bound;
   }
 };
 
 constexpr auto names_of(Argument::Kind) {
-  return std::array{"value", "buffer", "null", "struct"};
+  return std::array{"value", "buffer", "null", "struct", "pointer"};
 }
 
 struct Launch {
@@ -92,11 +101,20 @@ struct Case {
   Budget budget;
   std::optional<std::uint32_t> block_size;         ///< One of the kernel's `block_sizes`.
   std::uint32_t stack_bytes = kDefaultStackBytes;  ///< For each thread's recursion.
+  std::vector<Memory> memories;
+  std::vector<TextureObject> textures;
+  std::vector<int> levels;  ///< The capabilities of the code that it suits; empty for all.
+  std::vector<int> not_on;  ///< Those of the GPUs on which the launch would not be made.
 
   std::uint64_t bytes() const {
     std::uint64_t total = 0;
     for (const auto& buffer : buffers) total += buffer.bytes();
     return total;
+  }
+
+  bool has_expect_file() const {
+    return std::ranges::any_of(buffers,
+                               [](const Buffer& buffer) { return !buffer.expect.empty(); });
   }
 
   /// The case's name as it was listed. It seeds the data, so every block size gets the same inputs.

@@ -1,5 +1,7 @@
 #include "suite/case_message.hpp"
 
+#include <bit>
+
 #include "support/json.hpp"
 
 namespace ptxgate::inline arch {
@@ -12,18 +14,39 @@ namespace ptxgate::inline suite {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fill, kind, first, second, mean, deviation)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tolerance, ulp, rtol, atol)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Buffer, name, type, role, count, fill, file, expect, symbol,
-                                   tolerance, any_order, length)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument::Pointer, offset, buffer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pairs, bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pointee, kind, index)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Memory, name, bytes, symbol, pointers, pointers_after)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Buffer, name, type, role, count, fill, file, expect,
+                                                symbol, tolerance, any_order, length, varies,
+                                                memory, ranges)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Argument::Pointer, offset, buffer, kind)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Argument, name, kind, type, bytes, pointers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Launch, shape, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Budget, kernel_ms, jit_ms)
+
+void to_json(Json& message, const TextureObject& sent) {
+  const auto settings = std::bit_cast<std::array<char, sizeof(Texture)>>(sent.settings);
+  message = {{"name", sent.name},
+             {"settings", std::string(settings.begin(), settings.end())},
+             {"levels", sent.levels}};
+}
+
+void from_json(const Json& message, TextureObject& received) {
+  std::string settings = message.at("settings");
+  settings.resize(sizeof(Texture));
+  received = {message.at("name"), element_at<Texture>(settings, 0), message.at("levels")};
+}
 
 void to_json(Json& message, const Case& sent) {
   message = {{"name", sent.name},           {"buffers", sent.buffers},
              {"arguments", sent.arguments}, {"launches", sent.launches},
              {"budget", sent.budget},       {"block_size", sent.block_size}};
   if (sent.stack_bytes != kDefaultStackBytes) message["stack_bytes"] = sent.stack_bytes;
+  if (!sent.memories.empty()) message["memories"] = sent.memories;
+  if (!sent.textures.empty()) message["textures"] = sent.textures;
+  if (!sent.levels.empty()) message["levels"] = sent.levels;
+  if (!sent.not_on.empty()) message["not_on"] = sent.not_on;
 }
 
 void from_json(const Json& message, Case& received) {
@@ -34,6 +57,10 @@ void from_json(const Json& message, Case& received) {
   message.at("budget").get_to(received.budget);
   message.at("block_size").get_to(received.block_size);
   received.stack_bytes = message.value("stack_bytes", kDefaultStackBytes);
+  received.memories = message.value("memories", std::vector<Memory>());
+  received.textures = message.value("textures", std::vector<TextureObject>());
+  received.levels = message.value("levels", std::vector<int>());
+  received.not_on = message.value("not_on", std::vector<int>());
 }
 
 }  // namespace ptxgate::inline suite

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "image/ptx_skimmer.hpp"
+#include "suite/capture_seal.hpp"
 #include "suite/manifest_build.hpp"
 #include "suite/manifest_cases.hpp"
 #include "suite/manifest_family.hpp"
@@ -35,8 +36,13 @@ void read_source(const Setting& table, Kernel& kernel) {
     if (table.find("source") != nullptr) binary->fail("give 'source' or 'binary', not both");
     kernel.source_kind = SourceKind::kBinary;
     kernel.source = read_file_path(*binary, kernel.folder);
+    if (const Setting* units = table.find("units")) {
+      for (const auto& unit : units->list())
+        kernel.units.push_back(read_file_path(unit, kernel.folder));
+    }
     return;
   }
+  if (const Setting* units = table.find("units")) units->fail("only a 'binary' can have units");
   const Setting& source = table.at("source");
   kernel.source = read_file_path(source, kernel.folder);
   if (lower_case(kernel.source.extension().string()) == ".ptx")
@@ -58,10 +64,10 @@ KnownDefect read_known_defect(const Setting& table) {
 
 /// Reads the parts of a kernel that are the same under all its option sets.
 Kernel read_kernel(const Setting& table, const BuildSettings& build, const fs::path& folder) {
-  table.allow_only(
-      fmt::format("name source binary reference reference_entry cases defaults args launch {} {} "
-                  "option_sets known_defect block_sizes budget stack like sweep",
-                  kLaunchKeys, kBuildKeys));
+  table.allow_only(fmt::format(
+      "name source binary reference reference_entry cases defaults args launch {} {} "
+      "option_sets known_defect block_sizes budget stack like sweep units case memory textures",
+      kLaunchKeys, kBuildKeys));
   Kernel kernel{.name = read_line(table.at("name")),
                 .place = table.place,
                 .folder = folder,
@@ -87,12 +93,12 @@ class SuiteReader {
  public:
   void read(fs::path path, const std::string& suite_name) {
     if (fs::is_directory(path)) path /= kManifestName;
-    const Setting file = read_toml(path);
+    const Setting file = read_manifest_file(path);
     const fs::path folder = fs::canonical(fs::absolute(path).parent_path());
     // A suite is read only once, which also ends a cycle of `suites`. Links to one file from two
     // folders are two suites, because the file's paths start from the folder.
     if (!manifests_.emplace(fs::canonical(path), folder).second) return;
-    file.allow_only("build kernel suites app");
+    file.allow_only("build kernel suites app capture warnings");
     refuse_unfilled(file);
     const Setting* kernels = file.find("kernel");
     const Setting* suites = file.find("suites");
@@ -111,11 +117,18 @@ class SuiteReader {
     }
     const FileContext context{suite_name, folder, build,
                               build_table == nullptr ? nullptr : build_table->find("option_sets")};
+    const std::size_t first = suite_.size();
     KernelTables tables;
     for (auto& table : kernels == nullptr ? std::vector<Setting>() : kernels->list())
       add_family(tables.complete(std::move(table)), context);
-    if (suites == nullptr) return;
-    for (const auto& item : suites->list()) read(read_path(item, folder), suite_name);
+    for (const auto& item : suites == nullptr ? std::vector<Setting>() : suites->list())
+      read(read_path(item, folder), suite_name);
+    if (const Setting* warnings = file.find("warnings")) {
+      for (const auto& item : warnings->list()) {
+        const std::string warning = read_line(item);
+        if (first < suite_.size()) suite_[first].warnings.push_back(warning);
+      }
+    }
   }
 
   Suite take() { return std::move(suite_); }

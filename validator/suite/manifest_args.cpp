@@ -5,14 +5,15 @@
 #include <bit>
 #include <set>
 
+#include "suite/manifest_buffer.hpp"
+#include "suite/manifest_memory.hpp"
+#include "suite/manifest_texture.hpp"
 #include "suite/manifest_values.hpp"
-#include "suite/npy.hpp"
 #include "suite/type_names.hpp"
 
 namespace ptxgate::inline suite {
 namespace {
 
-constexpr std::uint64_t kMostElements = 1ULL << 40U;
 constexpr std::size_t kPointerSize = 8;
 
 void pad_to(std::string& bytes, std::size_t alignment) {
@@ -25,6 +26,9 @@ class ArgumentReader {
       : variables_(variables), folder_(folder), case_(into) {}
 
   void read_all(const Setting& args) {
+    for (const auto& memory : case_.memories) names_.insert(memory.name);
+    for (const auto& buffer : case_.buffers) names_.insert(buffer.name);
+    for (const auto& texture : case_.textures) names_.insert(texture.name);
     for (const auto& table : args.list()) case_.arguments.push_back(read(table, "").argument);
     for (const auto& [buffer, setting] : lengths_) link_length(buffer, setting);
   }
@@ -51,16 +55,18 @@ class ArgumentReader {
       table.allow_only("name type");
       field.argument.kind = Argument::Kind::kNull;
       field.argument.bytes.resize(kPointerSize);
+    } else if (type == "pointer") {
+      read_pointer(table, field.argument);
     } else {
       const auto element = element_type_named(type);
       field.argument.type =
-          element ? *element : read_choice<ElementType>(named_type, ", struct, null");
+          element ? *element : read_choice<ElementType>(named_type, ", struct, null, pointer");
       if (table.find("value") != nullptr) {
         read_value(table, field);
       } else {
         if (!owner.empty() && table.find("symbol") != nullptr)
           table.fail("a field cannot be a symbol");
-        read_buffer(table, field.argument);
+        add_buffer(table, field.argument);
       }
     }
     if (const Setting* align = table.find("align")) {
@@ -80,8 +86,9 @@ class ArgumentReader {
     for (const auto& member : table.at("fields").list()) {
       const Field field = read(member, argument.name + ".");
       pad_to(argument.bytes, field.alignment);
-      for (const auto& [offset, buffer] : field.argument.pointers) {
-        argument.pointers.push_back({argument.bytes.size() + offset, buffer});
+      for (Argument::Pointer pointer : field.argument.pointers) {
+        pointer.offset += argument.bytes.size();
+        argument.pointers.push_back(pointer);
       }
       argument.bytes += field.argument.bytes;
       whole.alignment = std::max(whole.alignment, field.alignment);
@@ -101,57 +108,41 @@ class ArgumentReader {
     if (argument.bytes.empty()) value.fail("give at least one value");
   }
 
-  void read_buffer(const Setting& table, Argument& argument) {
-    if (table.find("role") == nullptr)
-      table.fail("give a 'value' for a scalar, or a 'role' for a buffer");
-    Buffer buffer{
-        .name = argument.name, .type = argument.type, .role = read_choice<Role>(table.at("role"))};
-    const std::string keys = "name type role count fill file symbol";
-    table.allow_only(buffer.is_output() ? keys + " expect ulp rtol atol order length" : keys);
-    read_contents(table, buffer);
-    buffer.tolerance = read_tolerance(table, variables_).value_or(default_tolerance(buffer.type));
-    if (const Setting* symbol = table.find("symbol")) buffer.symbol = read_line(*symbol);
-    if (const Setting* order = table.find("order")) {
-      const std::string choice = lower_case(trim(order->text()));
-      if (choice != "any" && choice != "exact") order->fail(R"(must be "any" or "exact")");
-      buffer.any_order = choice == "any";
-    }
-    if (const Setting* length = table.find("length"))
-      lengths_.emplace_back(case_.buffers.size(), *length);
-    argument.kind = Argument::Kind::kBuffer;
+  void read_pointer(const Setting& table, Argument& argument) const {
+    table.allow_only("name type to offset");
+    const auto [kind, index] = find_pointee(table.at("to"), case_);
+    argument.kind = Argument::Kind::kPointer;
+    argument.pointers = {{0, index, kind}};
     argument.bytes.resize(kPointerSize);
-    argument.pointers = {{0, case_.buffers.size()}};
-    case_.buffers.push_back(std::move(buffer));
+    const Setting* offset = table.find("offset");
+    if (offset == nullptr) return;
+    if (kind == Pointee::Kind::kTexture) offset->fail("a texture's handle has no offset");
+    const std::string& expression = offset->scalar();
+    argument.bytes = offset->locating(
+        [&] { return encode_element(ElementType::kI64, evaluate(expression, variables_)); });
   }
 
-  void read_contents(const Setting& table, Buffer& buffer) const {
-    std::optional<std::uint64_t> count;
-    if (const Setting* setting = table.find("count"))
-      count = read_count(*setting, variables_, 0, kMostElements);
-    for (const auto& [key, destination] :
-         {std::pair("file", &buffer.file), {"expect", &buffer.expect}}) {
-      const Setting* setting = table.find(key);
-      if (setting == nullptr) continue;
-      const fs::path path = read_path(*setting, folder_, variables_);
-      const std::uint64_t held = setting->locating([&] { return count_npy(path, buffer.type); });
-      if (count && *count != held) {
-        setting->fail(fmt::format("{} holds {}, but '{}' has {}; change one of them", path.string(),
-                                  counted(held, "element"), buffer.name, *count));
-      }
-      count = held;
-      *destination = path;
-    }
-    if (!count) table.fail("the key 'count' is missing; give the buffer's number of elements");
-    buffer.count = *count;
-    if (const Setting* fill = table.find("fill")) {
-      if (!buffer.file.empty()) fill->fail("give 'fill' or 'file', not both");
-      const std::string& text = fill->text();
-      buffer.fill = fill->locating(
-          [&] { return parse_fill(interpolate(text, variables_), buffer.type, variables_); });
-    }
-    if (buffer.is_poisoned() && (buffer.role == Role::kIn || buffer.role == Role::kInOut)) {
-      table.fail(fmt::format("'{}' is an input; give it a 'fill' or a 'file'", buffer.name));
-    }
+  void add_buffer(const Setting& table, Argument& argument) {
+    if (table.find("role") == nullptr)
+      table.fail("give a 'value' for a scalar, or a 'role' for a buffer");
+    const std::size_t index = case_.buffers.size();
+    Buffer& buffer = case_.buffers.emplace_back(read_buffer(
+        table, argument.name, argument.type, {"symbol texture", "length"}, variables_, folder_));
+    if (const Setting* symbol = table.find("symbol")) buffer.symbol = read_line(*symbol);
+    if (const Setting* length = table.find("length")) lengths_.emplace_back(index, *length);
+    argument.kind = Argument::Kind::kBuffer;
+    argument.bytes.resize(kPointerSize);
+    argument.pointers = {{0, index}};
+    const Setting* texture = table.find("texture");
+    if (texture == nullptr) return;
+    if (!buffer.symbol.empty()) texture->fail("give 'symbol' or 'texture', not both");
+    texture->allow_only(kTextureKeys);
+    argument.kind = Argument::Kind::kPointer;
+    argument.pointers = {{0, case_.textures.size(), Pointee::Kind::kTexture}};
+    case_.textures.push_back({argument.name,
+                              read_texture(*texture, argument.type, variables_),
+                              {{Pointee::Kind::kBuffer, index}}});
+    require_texels(*texture, case_.textures.back(), case_);
   }
 
   void link_length(std::size_t list, const Setting& setting) {

@@ -16,10 +16,10 @@ void refuse_reserved_option(const Setting& setting, const NvccOption& option) {
   if (option.role == NvccOption::Role::kOutput)
     setting.fail(fmt::format("remove {}: ptxgate chooses what the compiler writes", name));
   if (option.role == NvccOption::Role::kRelocatable && option.value != "false") {
-    setting.fail(
-        fmt::format("remove {}: a kernel is built as one translation unit; name a source "
-                    "that includes the files it needs",
-                    name));
+    setting.fail(fmt::format(
+        "remove {}: a kernel is built as one translation unit; name a source "
+        "that includes the files it needs, or the linked program or library as its 'binary'",
+        name));
   }
 }
 

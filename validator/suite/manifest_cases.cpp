@@ -4,7 +4,9 @@
 
 #include <set>
 
+#include "arch/products.hpp"
 #include "suite/manifest_args.hpp"
+#include "suite/manifest_memory.hpp"
 #include "suite/manifest_values.hpp"
 #include "support/interrupt.hpp"
 
@@ -111,9 +113,7 @@ void require_something_to_compare(const Setting& kernel, const Case& tested) {
     entry->fail(
         "this names a function of the 'reference' file, but there is none; add 'reference', or "
         "remove this key");
-  if (std::ranges::all_of(tested.buffers,
-                          [](const Buffer& buffer) { return buffer.expect.empty(); }))
-    return;
+  if (!tested.has_expect_file()) return;
   for (const auto& buffer : tested.buffers) {
     if (!buffer.is_output() || !buffer.expect.empty()) continue;
     kernel.fail(fmt::format(
@@ -180,6 +180,7 @@ Case read_case(const Setting& kernel, const Setting& table, const Setting* optio
     tested.name += fmt::format(",block_size={}", *block_size);
   }
   try {
+    read_memories(kernel, variables, folder, tested);
     read_arguments(kernel.at("args"), variables, folder, tested);
     const bool has_launch_list = kernel.find("launch") != nullptr;
     for (const Setting* launch : launch_tables(kernel)) {
@@ -199,6 +200,55 @@ Case read_case(const Setting& kernel, const Setting& table, const Setting* optio
   }
   require_something_to_compare(kernel, tested);
   return tested;
+}
+
+/// A [[kernel.case]] table replaces keys of its kernel, where one of `cases` sets variables.
+Case read_written_case(Setting kernel, const Setting& table, const Setting* option_set,
+                       const Variables& fixed, const fs::path& folder) {
+  table.allow_only(
+      "name levels not_on args memory textures grid block shared cluster cooperative stack");
+  if (const Setting* launches = kernel.find("launch"))
+    launches->fail("a kernel with [[kernel.case]] tables has one launch; use 'cases'");
+  std::erase_if(kernel.items, [&](const Setting& own) { return table.find(own.key) != nullptr; });
+  std::ranges::copy(table.items, std::back_inserter(kernel.items));
+  kernel.place = table.place;
+  Case tested = read_case(kernel, {}, option_set, fixed, std::nullopt, folder);
+  tested.name = read_line(table.at("name"));
+  if (contains(tested.name, "/"))
+    table.at("name").fail("cannot contain '/', which separates the parts of a cell's name");
+  if (const Setting* levels = table.find("levels")) {
+    for (const auto& name : levels->scalars())
+      tested.levels.push_back(
+          levels->locating([&] { return parse_architecture(name); }).capability);
+    if (tested.levels.empty()) levels->fail("list at least one level, or remove the key");
+  }
+  if (const Setting* gpus = table.find("not_on")) {
+    for (const auto& name : gpus->scalars())
+      tested.not_on.push_back(gpus->locating([&] { return parse_gpu(name); }).target.capability);
+  }
+  return tested;
+}
+
+std::vector<Case> read_written_cases(Setting kernel, const Setting* option_set,
+                                     const Variables& fixed, const fs::path& folder) {
+  for (const Setting* other : {kernel.find("cases"), kernel.find("block_sizes"),
+                               option_set == nullptr ? nullptr : option_set->find("cases")}) {
+    if (other != nullptr) other->fail("a kernel with [[kernel.case]] tables cannot have this key");
+  }
+  const std::vector<Setting> tables = kernel.at("case").list();
+  if (tables.empty()) kernel.at("case").fail("list at least one case, or remove the key");
+  std::erase_if(kernel.items, [](const Setting& member) { return member.key == "case"; });
+  std::vector<Case> cases;
+  for (const auto& table : tables) {
+    Case tested = read_written_case(kernel, table, option_set, fixed, folder);
+    if (std::ranges::count(cases, tested.name, &Case::name) > 0)
+      table.fail(fmt::format("the case {} is listed twice; rename one", tested.name));
+    cases.push_back(std::move(tested));
+    if (cases.back().has_expect_file() != cases.front().has_expect_file() &&
+        kernel.find("reference") == nullptr)
+      table.fail("give 'expect' files in all of a kernel's cases, or in none");
+  }
+  return cases;
 }
 
 /// Collects the variables that cases and sweeps set, each with the warning that it gets if it is
@@ -251,6 +301,7 @@ std::vector<const Setting*> launch_tables(const Setting& kernel) {
 
 std::vector<Case> read_cases(const Setting& kernel, const Setting* option_set,
                              const Variables& fixed, const fs::path& folder) {
+  if (kernel.find("case") != nullptr) return read_written_cases(kernel, option_set, fixed, folder);
   const Setting* listed = option_set == nullptr ? nullptr : option_set->find("cases");
   if (listed == nullptr) listed = kernel.find("cases");
   if (listed != nullptr && listed->list().empty())

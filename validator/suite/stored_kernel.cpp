@@ -49,6 +49,7 @@ void to_json(Json& stored, const Kernel& kernel) {
             {"known_defect", kernel.known_defect},
             {"cases", kernel.cases},
             {"warnings", kernel.warnings}};
+  if (!kernel.units.empty()) stored["units"] = kernel.units;
 }
 
 void from_json(const Json& stored, Kernel& kernel) {
@@ -57,6 +58,7 @@ void from_json(const Json& stored, Kernel& kernel) {
   stored.at("place").get_to(kernel.place);
   stored.at("source_kind").get_to(kernel.source_kind);
   stored.at("source").get_to(kernel.source);
+  kernel.units = stored.value("units", std::vector<fs::path>());
   stored.at("entries").get_to(kernel.entries);
   stored.at("reference").get_to(kernel.reference);
   // A bundle of format 1 lacks it, and has a library for each reference.

@@ -51,6 +51,8 @@ struct Kernel {
 
   SourceKind source_kind = SourceKind::kCuda;
   fs::path source;
+  std::vector<fs::path>
+      units;           ///< Relocatable code that belongs to the binary, but lies outside it.
   Strings entries;     ///< One for each launch, as written in C++.
   fs::path reference;  ///< Empty if `expect` files or the interpreter stand in for it.
   std::string reference_entry;
@@ -64,11 +66,7 @@ struct Kernel {
 
   /// Whether it has no reference and no `expect` file. The interpreter then gives the expected
   /// output.
-  bool lacks_reference() const {
-    return reference.empty() &&
-           std::ranges::all_of(cases.front().buffers,
-                               [](const Buffer& buffer) { return buffer.expect.empty(); });
-  }
+  bool lacks_reference() const { return reference.empty() && !cases.front().has_expect_file(); }
 };
 
 using Suite = std::vector<Kernel>;

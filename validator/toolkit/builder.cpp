@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/relocatable.hpp"
 #include "support/hash.hpp"
 #include "support/progress.hpp"
 #include "toolkit/assembly.hpp"
@@ -158,12 +159,32 @@ std::vector<ProbedEntry> Builder::entries_in(const Product& probe, const Kernel&
   return entries;
 }
 
+Product Builder::link(std::string_view units, Architecture architecture) {
+  const fs::path linker = toolkit_.ptxas().parent_path() / "nvlink";
+  const ScratchFolder scratch;
+  Strings words{linker, "-arch=" + architecture.sm()};
+  for (const std::string_view unit : image::units_in(units)) {
+    const Product& object = assemble(unit, architecture, Linkage::kRelocatable);
+    if (!object.outcome.passed()) return object;
+    write_file(scratch / words.emplace_back(std::to_string(words.size()) + ".cubin"), object.bytes);
+  }
+  if (!fs::exists(linker))
+    return {.outcome = {Verdict::kSkipped, "this toolkit has no nvlink to link relocatable PTX"}};
+  return run_tool({"nvlink for " + architecture.sm(),
+                   {words, scratch.path()},
+                   timeout_,
+                   Verdict::kJitError},
+                  scratch)
+      .product;
+}
+
 const Product& Builder::assemble(std::string_view ptx, Architecture architecture, Linkage linkage) {
   Strings options{"-arch=" + architecture.sm()};
   if (linkage == Linkage::kRelocatable) options.emplace_back("--compile-only");
   const std::string_view text = without_byte_order_mark(up_to_nul(ptx));
   const std::string content = digest(text);
   const auto run_ptxas = [&] {
+    if (image::needs_linking(text)) return link(text, architecture);
     const Activity activity("assembling PTX for " + architecture.sm());
     const ScratchFolder scratch;
     write_file(scratch / "kernel.ptx", text);
@@ -193,10 +214,12 @@ const Product& Builder::reference(const Kernel& kernel) {
 }
 
 std::shared_ptr<LoadableCode> Builder::loadable(std::string_view bytes) {
-  return code_by_address_.get({bytes.data(), bytes.size()}, [&] {
-    return code_by_digest_.get(digest(bytes),
-                               [&] { return std::make_shared<LoadableCode>(std::string(bytes)); });
-  });
+  return code_by_address_.get({bytes.data(), bytes.size()}, [&] { return loadable_copy(bytes); });
+}
+
+std::shared_ptr<LoadableCode> Builder::loadable_copy(std::string_view bytes) {
+  return code_by_digest_.get(digest(bytes),
+                             [&] { return std::make_shared<LoadableCode>(std::string(bytes)); });
 }
 
 std::set<fs::path> Builder::files_of_source(const Kernel& kernel, bool with_nvrtc) {

@@ -68,7 +68,8 @@ class Builder {
   /// What one of this Builder's probes says about each of the kernel's entries.
   std::vector<ProbedEntry> entries_in(const Product& probe, const Kernel& kernel);
 
-  /// A cubin from ptxas, which stands in for the driver's JIT: a failure is a `jit-error`.
+  /// A cubin from ptxas, which stands in for the driver's JIT: a failure is a `jit-error`. The
+  /// units of `-rdc` code are assembled apart, and linked by nvlink.
   const Product& assemble(std::string_view ptx, Architecture architecture,
                           Linkage linkage = Linkage::kWhole);
 
@@ -81,6 +82,9 @@ class Builder {
   /// Reads a fatbin, a cubin or PTX once, however many kernels it holds. The bytes must stay where
   /// they are for as long as this Builder is used. Throws CorruptImage.
   std::shared_ptr<LoadableCode> loadable(std::string_view bytes);
+
+  /// The same for bytes that may go away.
+  std::shared_ptr<LoadableCode> loadable_copy(std::string_view bytes);
 
   /// The user's own files that the compilers read for the kernel's source, by their real paths. The
   /// source is only preprocessed: by nvcc for each architecture and, if `with_nvrtc` or if there is
@@ -106,6 +110,7 @@ class Builder {
   const Product& ask(const Kernel& kernel, const Strings& what, Lines lines,
                      const std::function<const Product&()>& make);
   const Product& ask_source(const Kernel& kernel, const Strings& what, Lines lines, Batch::Way way);
+  Product link(std::string_view units, Architecture architecture);
   Outcome assembles(std::string_view bytes, const std::vector<CodeRequest>& code);
 
   const Toolkit& toolkit_;

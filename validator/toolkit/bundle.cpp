@@ -27,6 +27,7 @@ constexpr std::size_t kLongestHeading = 80;
 template <class Visit>
 void for_each_file(Kernel& kernel, Visit visit) {
   if (kernel.source_kind != SourceKind::kCuda) kernel.source = visit(kernel.source.string());
+  for (auto& unit : kernel.units) unit = visit(unit.string());
   for (auto& tested : kernel.cases) {
     for (auto& buffer : tested.buffers) {
       for (std::string* file : {&buffer.file, &buffer.expect}) {

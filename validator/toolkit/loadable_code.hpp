@@ -37,6 +37,10 @@ class LoadableCode {
   const Module& module(const image::Image& image);
   /// The image's PTX without the kernels that these do not need.
   std::string ptx_of_kernels(const image::Image& image, const Strings& symbols);
+  /// The image's PTX or, for a cubin, the PTX that -lineinfo has left in it. May be empty.
+  const std::string& ptx_behind(const image::Image& image);
+  /// The architecture of that PTX, or else the image's own.
+  Architecture level_of(const image::Image& image);
   /// A container of that image alone.
   const std::string& alone(const image::Image& image);
 
@@ -47,6 +51,7 @@ class LoadableCode {
   Memo<const image::Image*, Module> modules_;
   Memo<const image::Image*, ptx::PtxSlicer> slicers_;
   Memo<const image::Image*, std::string> containers_;
+  Memo<const image::Image*, std::string> embedded_;
 };
 
 }  // namespace ptxgate::toolkit

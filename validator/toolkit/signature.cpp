@@ -18,9 +18,15 @@ std::string describe(const Parameter& parameter) {
                     : fmt::format("{} values of type {}", lanes, type);
 }
 
+bool is_handle(const Argument& pointer) {
+  return pointer.pointers[0].kind == Pointee::Kind::kTexture;
+}
+
 std::string describe(const Argument& argument, const Case& tested) {
   switch (argument.kind) {
     case Argument::Kind::kNull: return "a null pointer";
+    case Argument::Kind::kPointer:
+      return is_handle(argument) ? "a texture or surface" : "a pointer";
     case Argument::Kind::kStruct: return "a struct of " + counted(argument.bytes.size(), "byte");
     case Argument::Kind::kBuffer:
       return fmt::format("a buffer of {} with role {}", name_of(argument.type),
@@ -43,8 +49,9 @@ bool is_readable(std::size_t buffer, const Case& tested, std::size_t launch) {
   if (tested.buffers[buffer].role != Role::kOut) return true;
   for (std::size_t earlier = 0; earlier < launch; ++earlier) {
     for (const std::size_t index : tested.launches[earlier].arguments) {
-      if (std::ranges::count(tested.arguments[index].pointers, buffer, &Argument::Pointer::buffer) >
-          0)
+      if (std::ranges::any_of(tested.arguments[index].pointers, [&](const auto& pointer) {
+            return pointer.kind == Pointee::Kind::kBuffer && pointer.buffer == buffer;
+          }))
         return true;
     }
   }
@@ -59,6 +66,9 @@ bool fits(const Argument& argument, const Parameter& parameter, const Case& test
   const bool is_pointer = parameter.kind == Parameter::Kind::kPointer;
   switch (argument.kind) {
     case Argument::Kind::kNull: return is_pointer;
+    // A kernel takes a texture's handle, and a reference a pointer to its texels.
+    case Argument::Kind::kPointer:
+      return is_pointer || (is_handle(argument) && parameter.size == argument.bytes.size());
     case Argument::Kind::kStruct: return !is_pointer && argument.bytes.size() == parameter.size;
     case Argument::Kind::kBuffer:
       return is_pointer && elements_agree &&

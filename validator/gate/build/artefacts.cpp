@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "image/loadable.hpp"
+#include "image/relocatable.hpp"
 #include "support/error.hpp"
 #include "support/symbols.hpp"
 #include "toolkit/assembly.hpp"
@@ -76,7 +77,7 @@ Entries probe_source(toolkit::Builder& builder, const KernelPlan& plan) {
 
 toolkit::ProbedEntry look_up(const KernelPlan& plan, const std::string& entry) {
   Strings known;
-  const auto code = plan.builder->loadable(plan.given_image);
+  const auto code = plan.shipped ? plan.shipped : plan.builder->loadable(plan.given_image);
   for (const auto& image : code->container().images) {
     const toolkit::LoadableCode::Module& module = code->module(image);
     if (const image::KernelInfo* kernel = module.find_kernel(entry))
@@ -90,6 +91,15 @@ toolkit::ProbedEntry look_up(const KernelPlan& plan, const std::string& entry) {
   throw InputError(
       fmt::format("{}: entry: '{}' does not name exactly one kernel of {}; choose from: {}",
                   plan.kernel->place, entry, plan.kernel->source.string(), join(known, "; ")));
+}
+
+/// For each buffer and then each memory: its `symbol`, which may be empty, and its size.
+std::vector<std::pair<std::string, std::uint64_t>> variables_wanted(const Case& tested) {
+  std::vector<std::pair<std::string, std::uint64_t>> wanted;
+  wanted.reserve(tested.buffers.size() + tested.memories.size());
+  for (const auto& buffer : tested.buffers) wanted.emplace_back(buffer.symbol, buffer.bytes());
+  for (const auto& memory : tested.memories) wanted.emplace_back(memory.symbol, memory.bytes);
+  return wanted;
 }
 
 }  // namespace
@@ -109,7 +119,10 @@ Artefact build_variant(toolkit::Builder& builder, const KernelPlan& plan, const 
     case Kind::kShipped: break;
   }
   if (kernel.source_kind == SourceKind::kCuda) return embedded_ptx(builder, plan, variant.level);
-  return {.outcome = {.verdict = Verdict::kPass}, .code = builder.loadable(plan.given_image)};
+  if (!plan.shipped) return {{Verdict::kPass}, builder.loadable(plan.given_image)};
+  const auto level = plan.shipped_levels.find(variant.level);
+  if (level == plan.shipped_levels.end()) return {{Verdict::kPass}, plan.shipped};
+  return {{Verdict::kPass}, builder.loadable(plan.shipped->ptx_behind(*level->second))};
 }
 
 Artefact build_unoptimised(toolkit::Builder& builder, const KernelPlan& plan,
@@ -178,9 +191,8 @@ Strings Selection::kernel_symbols() const {
 
 Strings Selection::buffer_symbols(const Case& tested) const {
   Strings symbols;
-  for (const auto& buffer : tested.buffers)
-    symbols.push_back(buffer.symbol.empty() ? ""
-                                            : join(symbols_named(buffer.symbol, variables), ""));
+  for (const auto& [name, bytes] : variables_wanted(tested))
+    symbols.push_back(name.empty() ? "" : join(symbols_named(name, variables), ""));
   return symbols;
 }
 
@@ -197,6 +209,12 @@ void assemble_selection(toolkit::Builder& builder, const Entries& entries, Targe
                 : level;
   const toolkit::Product& cubin =
       has_ptxas ? builder.assemble(*selection.module, architecture) : *selection.own_cubin;
+  // An older ptxgate put nothing into a bundle for such code.
+  if (builder.is_bundled() && image::needs_linking(selection.ptx) &&
+      cubin.outcome.verdict == Verdict::kBuildError) {
+    selection.outcome = {Verdict::kSkipped, cubin.outcome.message};
+    return;
+  }
   const Selection assembled =
       select_from(artefact_of(builder, cubin), entries, {architecture.capability}, JitMode::kOff);
   selection.outcome = assembled.outcome;
@@ -218,29 +236,17 @@ std::optional<Outcome> check_parameter_sizes(const KernelPlan& plan, const Selec
     if (!problems.empty())
       return Outcome{.verdict = Verdict::kLaunchError, .message = problems.front()};
   }
-  for (const auto& buffer : tested.buffers) {
-    if (buffer.symbol.empty()) continue;
-    const Strings matches = symbols_named(buffer.symbol, selection.variables);
+  for (const auto& [name, bytes] : variables_wanted(tested)) {
+    if (name.empty()) continue;
+    const Strings matches = symbols_named(name, selection.variables);
     const auto size = selection.variable_sizes.find(join(matches, ""));
-    if (matches.size() == 1 &&
-        (size == selection.variable_sizes.end() || size->second >= buffer.bytes()))
+    if (matches.size() == 1 && (size == selection.variable_sizes.end() || size->second >= bytes))
       continue;
-    return Outcome{
-        .verdict = Verdict::kLaunchError,
-        .message = fmt::format("{}: symbol: this image has no variable {} that holds {}",
-                               plan.kernel->place, buffer.symbol, counted(buffer.bytes(), "byte"))};
+    return Outcome{.verdict = Verdict::kLaunchError,
+                   .message = fmt::format("{}: symbol: this image has no variable {} that holds {}",
+                                          plan.kernel->place, name, counted(bytes, "byte"))};
   }
   return std::nullopt;
-}
-
-std::optional<Outcome> skip_if_only_relocatable(const KernelPlan& plan, const Selection& selection,
-                                                Target target) {
-  if (selection.image || !select_image(plan.relocatable_images, target, JitMode::kForced))
-    return std::nullopt;
-  return Outcome{.verdict = Verdict::kSkipped,
-                 .message =
-                     "the binary's PTX is relocatable, and only the CUDA runtime links that; "
-                     "ptxgate audit covers it"};
 }
 
 }  // namespace ptxgate::gate

@@ -56,7 +56,7 @@ struct Selection {
   const toolkit::Product* own_cubin = nullptr;  ///< As in Artefact.
 
   Strings kernel_symbols() const;
-  /// For each buffer, the variable that holds it or an empty string.
+  /// For each buffer and then each memory, the variable that holds it or an empty string.
   Strings buffer_symbols(const Case& tested) const;
 };
 
@@ -70,9 +70,5 @@ void assemble_selection(toolkit::Builder& builder, const Entries& entries, Targe
 /// Parameter sizes can differ between architectures, so each image is checked too.
 std::optional<Outcome> check_parameter_sizes(const KernelPlan& plan, const Selection& selection,
                                              const Case& tested);
-
-/// The skip for a target that only a binary's relocatable PTX serves.
-std::optional<Outcome> skip_if_only_relocatable(const KernelPlan& plan, const Selection& selection,
-                                                Target target);
 
 }  // namespace ptxgate::gate

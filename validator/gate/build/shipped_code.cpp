@@ -4,52 +4,58 @@
 
 #include "image/device_code.hpp"
 #include "image/loadable.hpp"
+#include "image/relocatable.hpp"
 #include "image/walk.hpp"
 #include "support/error.hpp"
-#include "support/symbols.hpp"
 
 namespace ptxgate::gate {
-namespace {
 
-bool holds_entries(const image::Container& container, const Strings& entries) {
-  return std::ranges::any_of(container.images, [&](const image::Image& image) {
-    const Strings symbols = image::read_module(image).kernel_symbols();
-    return std::ranges::none_of(
-        entries, [&](const std::string& entry) { return symbols_named(entry, symbols).empty(); });
-  });
-}
-
-}  // namespace
-
-ShippedCode find_shipped_code(const Kernel& kernel) {
+std::string find_shipped_code(const Kernel& kernel) {
   const auto fail = [&](const std::string& problem) {
     throw InputError(
         fmt::format("{}: binary: {} {}", kernel.place, kernel.source.string(), problem));
   };
   const std::string entries = join(kernel.entries, " and ");
-  ShippedCode shipped;
+  std::string linked;
+  Strings units;
+  Strings units_beside_it;  // An archive of objects has its units in other files.
+  bool is_relocatable = false;
   image::walk_files(kernel.source, [&](const image::FileName&, std::string_view bytes) {
+    const auto earlier_units = std::ssize(units);
+    const bool was_found = !linked.empty();
     for (const auto& code : image::find_device_code(bytes)) {
-      if (!holds_entries(code.container, kernel.entries)) continue;
-      const auto kinds = image::kinds_of(code.container.images);
-      if (code.origin == image::DeviceCode::Origin::kRelocatable) {
-        shipped.relocatable_images = kinds;
-      } else if (shipped.container.empty()) {
-        shipped.container = code.container.bytes;
-      } else if (kinds != image::kinds_of(image::read_loadable(shipped.container).images)) {
+      const bool is_unit = code.origin == image::DeviceCode::Origin::kRelocatable;
+      if (is_unit) units.emplace_back(code.container.bytes);
+      if (!image::holds_kernels(code.container, kernel.entries)) continue;
+      if (is_unit) {
+        is_relocatable = true;
+      } else if (linked.empty()) {
+        linked = code.container.bytes;
+      } else if (image::kinds_of(code.container.images) !=
+                 image::kinds_of(image::read_loadable(linked).images)) {
         fail(fmt::format(
             "holds {} twice, built for different architectures, and the linker decides which "
             "runs; see ptxgate audit",
             entries));
       }
     }
+    if (!was_found && !linked.empty())
+      units_beside_it.assign(units.begin() + earlier_units, units.end());
   });
-  if (shipped.container.empty()) {
-    fail(shipped.relocatable_images.empty()
-             ? fmt::format("has no fatbin that holds {}; write the entry as c++filt shows it, with "
+  if (!units_beside_it.empty()) units = std::move(units_beside_it);
+  for (const auto& file : kernel.units) {
+    const MappedFile unit(file);
+    for (const auto& code : image::find_device_code(unit.bytes()))
+      units.emplace_back(code.container.bytes);
+  }
+  std::string shipped = image::with_relocatable_ptx(linked, units, kernel.entries);
+  if (shipped.empty()) {
+    fail(is_relocatable
+             ? "holds the kernel only as relocatable machine code; name the linked library or "
+               "program"
+             : fmt::format("has no fatbin that holds {}; write the entry as c++filt shows it, with "
                            "every template argument",
-                           entries)
-             : "holds the kernel only as relocatable code; name the linked library or program");
+                           entries));
   }
   return shipped;
 }

@@ -71,8 +71,19 @@ Interpretable CpuSession::select(const Variant& variant) const {
   const Target target{variant.level.capability};
   Selection selection = select_from(build_variant(builder_, *prepared_.plan, variant),
                                     prepared_.entries, target, JitMode::kForced);
-  if (selection.outcome.passed())
+  if (!selection.outcome.passed()) return {variant, std::move(selection)};
+  const KernelPlan& plan = *prepared_.plan;
+  const auto carrier = plan.shipped_levels.find(variant.level);
+  if (carrier == plan.shipped_levels.end() || carrier->second->kind.is_ptx) {
     assemble_selection(builder_, prepared_.entries, target, selection);
+    return {variant, std::move(selection)};
+  }
+  // The cubin that carries this PTX shows what ptxas made of it.
+  const toolkit::LoadableCode::Module& cubin = plan.shipped->module(*carrier->second);
+  selection.variable_sizes = cubin.info.variable_sizes;
+  for (auto& kernel : selection.kernels) {
+    if (const image::KernelInfo* assembled = cubin.find_kernel(kernel.symbol)) kernel = *assembled;
+  }
   return {variant, std::move(selection)};
 }
 

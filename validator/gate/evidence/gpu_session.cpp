@@ -5,6 +5,7 @@
 #include "arch/drivers.hpp"
 #include "gate/evidence/path_proof.hpp"
 #include "image/ptx_skimmer.hpp"
+#include "image/relocatable.hpp"
 #include "support/symbols.hpp"
 
 namespace ptxgate::gate {
@@ -13,6 +14,15 @@ namespace {
 ImageKind expected_image(const Selection& selection) {
   return selection.ptx.empty() ? selection.image.value_or(ImageKind{})
                                : image::ptx_kind(selection.ptx);
+}
+
+/// The driver can take relocatable PTX only through its linker.
+std::string without_relocatable_ptx(const toolkit::LoadableCode& code) {
+  std::vector<image::Image> images = code.container().images;
+  const auto is_relocatable = [](const image::Image& image) {
+    return image::needs_linking(image.payload);
+  };
+  return std::erase_if(images, is_relocatable) == 0 ? code.bytes() : image::make_container(images);
 }
 
 /// Makes the outcome `wrong-path` unless the driver took the selected image.
@@ -35,8 +45,6 @@ std::optional<PathTaken> hold_to_path(gpu::CellReply& reply, const Selection& se
 Outcome GpuSession::explain_missing_image(const PlannedCell& planned,
                                           const Selection& selection) const {
   const KernelPlan& plan = *prepared_.plan;
-  if (auto skip = skip_if_only_relocatable(plan, selection, planned.target))
-    return *std::move(skip);
   if (planned.jit != JitMode::kForced || selection.image ||
       selection.outcome.verdict != Verdict::kNoImage)
     return selection.outcome;
@@ -56,8 +64,11 @@ GpuSession::Module GpuSession::module_of(const Artefact& artefact, Target target
                                          JitMode jit) const {
   Module module{select_from(artefact, prepared_.entries, target, jit), {}, artefact.compile_ms};
   if (!artefact.code) return module;
-  module.file = images_ / artefact.code->digest();
-  if (!fs::exists(module.file)) write_file(module.file, artefact.code->bytes());
+  const toolkit::LoadableCode& code = *artefact.code;
+  const bool links = image::needs_linking(module.selection.ptx);
+  module.file = images_ / (links ? module.selection.module->ptx_digest + ".units" : code.digest());
+  if (!fs::exists(module.file))
+    write_file(module.file, links ? module.selection.ptx : without_relocatable_ptx(code));
   return module;
 }
 
@@ -123,6 +134,11 @@ void GpuSession::run(GpuRun& run, const fs::path& data_folder, bool busy_host) {
   judged.seconds = watch.seconds();
   judged.conclude(reply.outcome);
   judged.take_note_of(reply.saved);
+  if (reply.outcome.verdict == Verdict::kSkipped) {
+    const std::string& name = prepared_.plan->kernel->name;
+    judged.warnings[name + " varies"] =
+        name + " was not judged on the GPU: " + reply.outcome.message;
+  }
   run.repeatable = reply.repeatable;
 }
 

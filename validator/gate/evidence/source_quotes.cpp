@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "image/relocatable.hpp"
 #include "support/file.hpp"
 
 namespace ptxgate::gate {
@@ -18,7 +19,8 @@ std::string text_of_line(std::string_view text, std::uint32_t number) {
 
 void quote(SourceLine& at, const Kernel& kernel, std::string_view ptx, const Strings& files) {
   if (at.file.empty()) {
-    at = {kernel.source.filename(), at.line, text_of_line(ptx, at.line)};
+    at = {kernel.source.filename(), at.line,
+          image::needs_linking(ptx) ? "" : text_of_line(ptx, at.line)};
     return;
   }
   const auto is_it = [&](const fs::path& file) {

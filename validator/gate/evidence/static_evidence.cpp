@@ -70,7 +70,6 @@ StaticEvidence::StaticEvidence(const PreparedKernel& prepared, const Variant& va
     }
   }
   if (outcome.passed()) outcome = predict_from_bodies(selection_, target).value_or(outcome);
-  outcome = skip_if_only_relocatable(plan_, selection_, target).value_or(outcome);
 }
 
 Judged StaticEvidence::judge(const Case& tested) const {

@@ -68,12 +68,16 @@ KernelPlan settle_defaults(const Kernel& kernel, const GateOptions& options,
                   .builder = &builder,
                   .archs = options.archs.empty() ? kernel.build.archs : options.archs};
   if (kernel.source_kind == SourceKind::kBinary) {
-    ShippedCode shipped = find_shipped_code(kernel);
-    plan.given_image = std::move(shipped.container);
-    plan.relocatable_images = std::move(shipped.relocatable_images);
-    if (plan.archs.empty()) {
-      for (const auto& image : image::read_loadable(plan.given_image).images)
-        plan.archs.push_back({image.kind.architecture});
+    plan.shipped = builder.loadable_copy(find_shipped_code(kernel));
+    const bool takes_its_archs = plan.archs.empty();
+    for (const auto& image : plan.shipped->container().images) {
+      if (takes_its_archs) plan.archs.push_back({image.kind.architecture});
+      if (image.kind.is_ptx) plan.shipped_levels[image.kind.architecture] = &image;
+    }
+    for (const auto& image : plan.shipped->container().images) {
+      if (!plan.shipped_levels.contains(image.kind.architecture) &&
+          !plan.shipped->ptx_behind(image).empty())
+        plan.shipped_levels.emplace(plan.shipped->level_of(image), &image);
     }
   }
   if (plan.archs.empty()) {
@@ -104,8 +108,11 @@ KernelPlan settle_defaults(const Kernel& kernel, const GateOptions& options,
 }
 
 std::vector<Variant> variants_of(const KernelPlan& plan, Target target) {
-  if (plan.kernel->source_kind == SourceKind::kBinary) return {{Kind::kShipped}};
-  std::vector<Variant> variants{{Kind::kFatbin}};
+  std::vector<Variant> variants{{plan.shipped ? Kind::kShipped : Kind::kFatbin}};
+  for (const auto& [level, image] : plan.shipped_levels) {
+    if (plan.isolates_level(level)) variants.push_back({Kind::kPtx, level});
+  }
+  if (plan.shipped) return variants;
   if (plan.kernel->source_kind == SourceKind::kPtx) {
     variants.push_back({Kind::kPtx, image::ptx_kind(plan.given_image).architecture});
     return variants;
@@ -123,16 +130,18 @@ bool could_serve(const Variant& variant, Target target) {
 
 std::vector<Variant> interpretable_variants(const KernelPlan& plan, Target gpu) {
   std::vector<Variant> variants;
-  if (plan.kernel->source_kind == SourceKind::kBinary) {
-    for (const auto& image : image::read_loadable(plan.given_image).images) {
-      if (image.kind.is_ptx) variants.push_back({Kind::kShipped, image.kind.architecture});
-    }
+  // A binary's cells are told apart by their target, so 90 needs another name than 90a.
+  for (const auto& [level, image] : plan.shipped_levels) {
+    const auto next = plan.shipped_levels.upper_bound(level);
+    const bool is_shadowed =
+        next != plan.shipped_levels.end() && next->first.capability == level.capability;
+    variants.push_back({is_shadowed ? Kind::kPtx : Kind::kShipped, level});
   }
+  if (plan.shipped) return variants;
   for (const auto& variant : variants_of(plan, gpu)) {
     if (variant.holds(Variant::Holds::kPtx)) variants.push_back(variant);
   }
   std::ranges::sort(variants);
-  // A binary's cells are told apart by their target alone.
   const auto repeats = std::ranges::unique(variants, {}, [](const Variant& variant) {
     return std::pair(variant.name(), variant.level.capability);
   });
@@ -160,6 +169,12 @@ bool KernelPlan::toolkit_builds(const Variant& variant) const {
       variant.traits().compiler == Variant::Compiler::kNone ||
       (variant.holds(Variant::Holds::kPtx) && kernel->source_kind != SourceKind::kCuda);
   return is_given || builder->toolkit().has_nvcc();
+}
+
+bool KernelPlan::isolates_level(Architecture level) const {
+  const auto found = shipped_levels.find(level);
+  return found != shipped_levels.end() && found->second->kind.is_ptx && kernel->build.variants &&
+         lists_variant({Kind::kPtx, level});
 }
 
 bool KernelPlan::lists_variant(const Variant& variant) const {

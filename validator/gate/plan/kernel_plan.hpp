@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -32,13 +33,17 @@ struct KernelPlan {
   std::vector<NamedGpu> gpus;        ///< As they were named. Several may share a capability.
   std::vector<Target> targets;       ///< Their capabilities, sorted and without repeats.
   std::vector<Target> present_gpus;  ///< Those that this run has.
-  std::string given_image;           ///< A .ptx source's text, or the container found in a binary.
-  std::vector<ImageKind> relocatable_images;  ///< The binary's -rdc code for the same kernel.
+  std::string given_image;           ///< A .ptx source's text.
+  std::shared_ptr<toolkit::LoadableCode> shipped;  ///< The container found in a binary.
+  /// For each level of PTX that the container has, the image that is that PTX or else carries it.
+  std::map<Architecture, const image::Image*> shipped_levels;
   std::optional<Variant> stand_in;  ///< Its PTX is interpreted in place of a missing reference.
   std::vector<PlannedCell> cells;
 
   bool lists_variant(const Variant& variant) const;
   bool toolkit_builds(const Variant& variant) const;
+  /// Whether a GPU is given this level of a binary's PTX on its own, as a `ptx-NN` variant.
+  bool isolates_level(Architecture level) const;
   bool uses_variant(const Variant& variant) const {
     return lists_variant(variant) && toolkit_builds(variant);
   }

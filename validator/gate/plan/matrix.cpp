@@ -46,6 +46,7 @@ class Planner {
     // Of the levels that a GPU runs itself, only one is interpreted, for the sake of the checkers.
     std::erase_if(cpu_variants, [&](const Variant& variant) {
       return !options_.interpret_every_level && variant != plan.stand_in &&
+             (!plan.shipped || plan.isolates_level(variant.level)) &&
              std::ranges::any_of(
                  sites_, [&](const Site& site) { return ptx_serves(variant.level, site.target); });
     });
@@ -58,7 +59,7 @@ class Planner {
         add(plan, {Evidence::kCpu, &tested, variant, {variant.level.capability}});
       for (const Target target : plan.targets) {
         for (const auto& variant : variants_of(plan, target)) {
-          if (could_serve(variant, target))
+          if (could_serve(variant, target) && (!plan.shipped || variant.kind == Kind::kShipped))
             add(plan, {Evidence::kStatic, &tested, variant, target});
         }
       }
@@ -110,7 +111,8 @@ class Planner {
       return fmt::format("no architecture in archs reaches the kernel's min_arch, sm_{}", least);
     if (planned.evidence == Evidence::kCpu && !plan.stand_in)
       return "the binary has no PTX to interpret";
-    if (planned.site == nullptr || could_serve(planned.variant, planned.target)) return {};
+    if (planned.site == nullptr || could_serve(planned.variant, planned.target))
+      return why_case_is_unsuited(plan, planned, *planned.tested);
     if (planned.variant.is_nvrtc() && plan.builder->is_bundled())
       return "the bundle has no machine code from NVRTC for this GPU; build it with that --target";
     return planned.variant.kind == Kind::kPtx
@@ -143,6 +145,11 @@ class Planner {
 
   void add(KernelPlan& plan, PlannedCell planned) {
     throw_if_interrupted();
+    // A case that is not meant for this code leaves no cell, if another case is.
+    const auto suits = [&](const Case& tested) {
+      return why_case_is_unsuited(plan, planned, tested).empty();
+    };
+    if (!suits(*planned.tested) && std::ranges::any_of(plan.kernel->cases, suits)) return;
     Cell cell = cell_for(plan, planned);
     if (!options_.selects(cell)) return;
     if (const std::string reason = reason_to_skip(plan, planned); !reason.empty()) {

@@ -46,6 +46,7 @@ class Digester {
                build.timeout,
                content_of(kernel.source),
                content_of(kernel.reference)};
+    for (const auto& unit : kernel.units) parts.push_back(content_of(unit));
     if (is_compiled_here(kernel)) parts.push_back(files_read_for(kernel));
     for (const auto& code : build.archs)
       parts.push_back({code.architecture.name(), code.machine_code, code.ptx});

@@ -1,5 +1,7 @@
 #include "gate/plan/target_loads.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "image/loadable.hpp"
@@ -12,7 +14,7 @@ namespace {
 /// a way to test one of them. Empty if the kernel is compiled through NVRTC alone.
 std::vector<ImageKind> images_built_ahead(const KernelPlan& plan, Target target) {
   if (plan.kernel->source_kind == SourceKind::kBinary)
-    return image::kinds_of(image::read_loadable(plan.given_image).images);
+    return image::kinds_of(plan.shipped->container().images);
   std::vector<ImageKind> images;
   if (std::ranges::none_of(variants_of(plan, target), [&](const Variant& variant) {
         return !variant.is_nvrtc() && plan.uses_variant(variant);
@@ -25,26 +27,34 @@ std::vector<ImageKind> images_built_ahead(const KernelPlan& plan, Target target)
   return images;
 }
 
-/// Empty if a binary has machine code with no PTX of the same level.
-std::string ptx_of_image(const KernelPlan& plan, const ImageKind& taken,
-                         const std::vector<ImageKind>& images) {
-  if (plan.kernel->source_kind == SourceKind::kPtx) return image::ptx_kind(plan.given_image).name();
-  const bool exists = plan.kernel->source_kind == SourceKind::kCuda ||
-                      std::ranges::any_of(images, [&](const ImageKind& image) {
-                        return image.is_ptx && image.architecture == taken.architecture;
-                      });
-  return exists ? taken.architecture.compute() : "";
+/// The level of the PTX that one of those images comes from.
+Architecture level_behind(const KernelPlan& plan, const std::vector<ImageKind>& images,
+                          std::size_t taken) {
+  if (plan.kernel->source_kind == SourceKind::kPtx)
+    return image::ptx_kind(plan.given_image).architecture;
+  const Architecture own = images[taken].architecture;
+  return !plan.shipped || plan.shipped_levels.contains(own)
+             ? own
+             : plan.shipped->level_of(plan.shipped->container().images[taken]);
+}
+
+bool is_launched_on(const Case& tested, Target target) {
+  return std::ranges::count(tested.not_on, target.capability) == 0;
 }
 
 void add_loads(const KernelPlan& plan, Target target, std::vector<TargetLoad>& loads) {
   const TargetLoad blank{plan.kernel->label(), plan.builder->toolkit().version, target.name(),
-                         target.capability >= plan.kernel->build.min_arch};
+                         target.capability >= plan.kernel->build.min_arch &&
+                             std::ranges::any_of(plan.kernel->cases, [&](const Case& tested) {
+                               return is_launched_on(tested, target);
+                             })};
   const std::size_t before = loads.size();
   if (const auto images = images_built_ahead(plan, target); blank.applies && !images.empty()) {
     TargetLoad& load = loads.emplace_back(blank);
     if (const auto taken = select_image(images, target, JitMode::kOff)) {
       load.image = images[*taken].name();
-      load.ptx = ptx_of_image(plan, images[*taken], images);
+      const Architecture level = level_behind(plan, images, *taken);
+      if (!plan.shipped || plan.shipped_levels.contains(level)) load.ptx = level.compute();
     }
   }
   for (const auto& variant : variants_of(plan, target)) {
@@ -69,6 +79,26 @@ std::vector<TargetLoad> loads_of(const KernelPlan& plan) {
   std::vector<TargetLoad> loads;
   for (const Target target : plan.targets) add_loads(plan, target, loads);
   return loads;
+}
+
+std::string why_case_is_unsuited(const KernelPlan& plan, const PlannedCell& planned,
+                                 const Case& tested) {
+  if (planned.evidence == Evidence::kGpu && planned.site == nullptr) return {};
+  if (planned.evidence != Evidence::kCpu && !is_launched_on(tested, planned.target))
+    return "this launch is not made on " + planned.target.name() + " (not_on)";
+  if (tested.levels.empty()) return {};
+  Architecture level = planned.variant.level;
+  if (planned.evidence != Evidence::kCpu && planned.variant.holds(Variant::Holds::kImages)) {
+    const auto images = images_built_ahead(plan, planned.target);
+    const auto taken = select_image(images, planned.target, planned.jit);
+    if (!taken) return {};
+    level = level_behind(plan, images, *taken);
+  }
+  if (std::ranges::count(tested.levels, level.capability) > 0) return {};
+  return fmt::format(
+      "the launch was chosen for other code than {} (levels); add a case for it, or capture the "
+      "program --as a GPU that loads it",
+      level.compute());
 }
 
 }  // namespace ptxgate::gate
