@@ -38,7 +38,11 @@ void list_kernels(const image::ModuleInfo& module, SourceKernels& found) {
   for (const auto& kernel : module.kernels) ++uses[qualified_name(kernel.symbol)];
   for (const auto& kernel : module.kernels) {
     throw_if_interrupted();
-    if (is_library_kernel(kernel.symbol)) continue;
+    if (is_library_kernel(kernel.symbol)) {
+      // CUB puts this one into every file, whether or not the file launches any.
+      if (bare_name(kernel.symbol) != "EmptyKernel") ++found.library_kernels;
+      continue;
+    }
     const std::string name = qualified_name(kernel.symbol);
     const bool overloaded = name != kernel.symbol && uses.at(name) > 1;
     const std::string whole = source_name(kernel.symbol);
@@ -169,6 +173,15 @@ std::map<std::string, std::string> InitRequest::define_table() const {
   return table;
 }
 
+std::string capture_advice(std::size_t library_kernels) {
+  return fmt::format(
+      "It takes {} from the headers of Thrust or CUB, whose launches cannot be written by hand. To "
+      "gate {}, capture a program that runs {}:\n  ptxgate app --as H100 --capture DIR -- "
+      "./program\n  ptxgate run DIR",
+      counted(library_kernels, "kernel"), library_kernels == 1 ? "it" : "them",
+      library_kernels == 1 ? "it" : "them");
+}
+
 SourceKernels find_source_kernels(const InitRequest& request) {
   const std::string text = read_file(request.source);
   Kernel kernel = kernel_for(request);
@@ -204,11 +217,15 @@ SourceKernels find_source_kernels(const InitRequest& request) {
         found.uninstantiated.push_back(name);
     }
   }
+  if (found.kernels.empty() && found.library_kernels > 0)
+    throw InputError(request.source.string() + " has no kernel of its own. " +
+                     capture_advice(found.library_kernels));
   if (found.kernels.empty()) {
     throw InputError(
         request.source.string() +
         (found.uninstantiated.empty()
-             ? " has no kernel; name an instance of a template in its headers with --entry"
+             ? " has no kernel; name an instance of a template in its headers with --entry, or "
+               "have ptxgate app --capture DIR write the suite from a program that launches it"
              : fmt::format(" does not instantiate its template kernels ({}); name an instance, "
                            "such as --entry '{}<float>'",
                            join(found.uninstantiated, ", "), found.uninstantiated.front())));

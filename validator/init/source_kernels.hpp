@@ -33,10 +33,14 @@ struct SourceKernel {
 /// What the compilers say about a source file.
 struct SourceKernels {
   std::vector<SourceKernel> kernels;
-  Strings uninstantiated;     ///< Kernels that the text declares and the compiler did not emit.
+  Strings uninstantiated;  ///< Kernels that the text declares and the compiler did not emit.
+  std::size_t library_kernels = 0;  ///< Those of Thrust and CUB, which are left out.
   int min_arch = 0;           ///< Set if the file does not compile for the oldest architecture.
   std::string nvrtc_problem;  ///< Why NVRTC cannot take the file, if it cannot.
 };
+
+/// Sentences that point to `app --capture`.
+std::string capture_advice(std::size_t library_kernels);
 
 /// Throws InputError if the file does not compile or has no kernel.
 SourceKernels find_source_kernels(const InitRequest& request);

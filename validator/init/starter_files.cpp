@@ -217,6 +217,9 @@ std::string write_starter_files(const InitRequest& request) {
         "'{0}<...>'.\n",
         name);
   }
+  if (found.library_kernels > 0)
+    summary += "The manifest has only the file's own kernels. " +
+               capture_advice(found.library_kernels) + "\n";
   if (!found.nvrtc_problem.empty()) {
     summary += "NVRTC cannot compile this file, so 'variants' in the manifest leaves it out" +
                found.nvrtc_problem + "\n";
