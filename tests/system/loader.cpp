@@ -71,11 +71,11 @@ BOOST_AUTO_TEST_CASE(the_libraries_export_only_their_names) {
   const std::map<std::string, Strings> patterns{
       {"runtime", {"ptxgate_*"}},
       {"loader", {"la_*"}},
-      {"cuda_1", {"cu[A-Z]*[!0-9]", "cu[A-Z]*[0-9]"}},
+      {"cuda_1", {"cu[A-Z]*"}},
       {"cudart_12", {"cuda*@@libcudart.so.12", "__cuda*@@libcudart.so.12", "libcudart.so.12"}},
       {"cublas_13", {"cublas*@@libcublas.so.13", "libcublas.so.13"}}};
   for (const auto& [library, allowed] : patterns) {
-    const Strings names = words_of("nm", {"-D", "--defined-only", "-j"}, library);
+    const Strings names = words_of("nm", {"-Dgj", "--defined-only"}, library);
     BOOST_TEST(!names.empty());
     for (const std::string& name : names) {
       const auto fits = [&](const std::string& pattern) { return glob_matches(pattern, name); };
