@@ -102,6 +102,7 @@ std::string PosedRun::describe(const pose::Entry& entry, HostCode& host) const {
                                                                               : site.action;
     if (!place.empty()) sites.push_back(fmt::format("{} in {}", action, place));
   }
+  sites.erase(std::ranges::unique(sites).begin(), sites.end());
   return printable(sites.empty() ? text : text + "; " + join(sites, "; "));
 }
 

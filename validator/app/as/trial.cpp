@@ -35,8 +35,8 @@ Outcome Trial::failures(const PosedRun* passed_elsewhere, HostCode& host,
   own.log.clear();
   own.message = fmt::format("on {}, {}", run.gpu.name, own.message);
   if (is_failure(own.verdict) && !is_failure(findings.verdict)) {
-    if (ending) own.message += quote_last_line(run.execution);
     const PosedRun::Entries errors = telling_errors(run, passed_elsewhere);
+    if (ending && errors.empty()) own.message += quote_last_line(run.execution);
     for (const pose::Entry* error : errors) {
       own.message += "\n" + run.describe(*error, host);
       blamed.insert(error->kernel);

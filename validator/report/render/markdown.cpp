@@ -81,7 +81,7 @@ std::string failure_text(const Failure& failure) {
   for (auto& line : details) line = shortened(printable(line), 2 * kLongestLine);
   return fmt::format("{}**{}** in {}\\\nReason: {}\n\n{}", mark(Standing::kFail), failure.verdict,
                      markdown_words(failure.subject, kLongestLine),
-                     markdown_words(join(failure.messages, "; "), kLongestLine),
+                     markdown_words(join(failure.messages, "; "), std::clamp<std::size_t>(failure.messages.size(), 1, 3) * kLongestLine),
                      details.empty() ? "" : markdown_block(details) + "\n");
 }
 

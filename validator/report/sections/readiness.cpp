@@ -33,7 +33,8 @@ Entry posed_entry(const TargetReadiness& row, const Results& results) {
                            words.contains(standing) ? words.at(standing) : "passes",
                            row.kernels == 0 ? "no kernel ran" : counts);
   entry.short_text = gpu;
-  if (standing == Standing::kFail || standing == Standing::kNotRun) entry.standing = standing;
+  // A kernel that is never launched fails nothing, but some kernel must have run.
+  entry.standing = standing == Standing::kPass && row.checked == 0 ? Standing::kNotRun : standing;
   return entry;
 }
 
