@@ -108,6 +108,12 @@ BOOST_AUTO_TEST_CASE(what_is_not_modelled_is_not_judged_but_a_finding_still_fail
   BOOST_TEST(as_two(faulty, {"--waivers", waivers}).exit_code == 3);
 }
 
+BOOST_AUTO_TEST_CASE(an_empty_capture_is_not_judged) {
+  const Run run = as_two("", {"--capture", folder / "suite"});
+  BOOST_TEST(run.exit_code == 3, run.output);
+  CHECK_CONTAINS(run.output, "nothing could be captured");
+}
+
 BOOST_AUTO_TEST_CASE(a_waived_finding_hides_no_wrong_output) {
   const fs::path waivers =
       write("waivers.toml", "[[waiver]]\ncells = '*'\nverdict = 'race'\nreason = 'known'\n");

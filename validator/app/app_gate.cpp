@@ -146,6 +146,7 @@ void judge_targets(AppContext& context, std::vector<Cell>& cells) {
 
 AppGate::AppGate(const std::vector<Application>& apps, AppOptions options, Results& results)
     : apps_(apps), options_(std::move(options)), results_(results) {
+  if (!options_.capture.empty()) capture_.emplace(options_.capture, options_.capture_bytes);
   AppSummary summary;
   for (const auto& app : apps_) {
     Plan& own = plans_.emplace_back();
@@ -208,10 +209,7 @@ void AppGate::judge_on_gpu(AppContext& context, const std::vector<AppCell>& cell
 }
 
 void AppGate::judge_posed(AppContext& context, const std::vector<AppCell>& cells) {
-  PosedContext posed{{.jobs = options_.jobs,
-                      .ptxas = find_ptxas(),
-                      .capture = std::exchange(options_.capture, {}),
-                      .capture_bytes = options_.capture_bytes}};
+  PosedContext posed{options_.jobs, find_ptxas(), capture_ ? &*capture_ : nullptr};
   for (const auto& [input, own] : by_input(context.app, cells)) {
     PosedJudge(context, posed, input).judge(own, [&](const AppCell& planned, Cell judged) {
       in_results(planned, results_) = std::move(judged);
@@ -251,6 +249,21 @@ void AppGate::judge(const Application& app, const Plan& plan, AppRecord& record)
   std::ranges::copy(context.problems, std::back_inserter(results_.problems));
 }
 
+void AppGate::write_capture(const Capture& capture, Strings& remarks) {
+  const CaptureSummary summary = capture.write_suite();
+  std::ranges::copy(summary.left_out, std::back_inserter(results_.warnings));
+  if (summary.kernels == 0) {
+    results_.problems.emplace_back("nothing could be captured");
+    return;
+  }
+  std::ranges::copy(summary.remarks, std::back_inserter(remarks));
+  const std::string folder = shell_quoted(fs::proximate(options_.capture));
+  remarks.push_back(fmt::format("Captured {} {} of {} ({:.1f} MiB), which `ptxgate run {}` tests.",
+                                summary.launches, summary.launches == 1 ? "launch" : "launches",
+                                counted(summary.kernels, "kernel"),
+                                static_cast<double>(summary.bytes) / (1U << 20U), folder));
+}
+
 void AppGate::judge_cells() {
   if (!results_.app) return;
   if (gpu_) {
@@ -261,6 +274,7 @@ void AppGate::judge_cells() {
   for (std::size_t index = 0; index < apps_.size(); ++index) {
     if (!plans_[index].empty()) judge(apps_[index], plans_[index], *record++);
   }
+  if (capture_) write_capture(*capture_, results_.app->remarks);
 }
 
 }  // namespace ptxgate::app

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/app_context.hpp"
+#include "app/capture/capture.hpp"
 #include "result/results.hpp"
 
 namespace ptxgate::app {
@@ -11,14 +12,15 @@ struct AppOptions {
   Strings waiver_patterns;
   unsigned jobs = 1;  ///< For the interpreter.
   fs::path capture;   ///< Empty if no launches are to be captured.
-  std::uint64_t capture_bytes = 0;
+  std::uint64_t capture_bytes = kDefaultCaptureBytes;
 };
 
 /// Runs every cell of each application. Cells stay `not-run` until they are judged, so the results
 /// can be reported whenever the work ends.
 class AppGate {
  public:
-  /// Adds the cells to `results`. Throws InputError for a filter that matches none.
+  /// Adds the cells to `results`. Throws InputError for a filter that matches none, or a folder
+  /// that a capture must not replace.
   AppGate(const std::vector<Application>& apps, AppOptions options, Results& results);
 
   /// Records the GPU, if a cell needs one. Throws EnvironmentError if there is none and every run
@@ -40,11 +42,13 @@ class AppGate {
   void judge(const Application& app, const Plan& plan, AppRecord& record);
   void judge_on_gpu(AppContext& context, const std::vector<AppCell>& cells);
   void judge_posed(AppContext& context, const std::vector<AppCell>& cells);
+  void write_capture(const Capture& capture, Strings& remarks);
 
   const std::vector<Application>& apps_;
   AppOptions options_;
   Results& results_;
   std::vector<Plan> plans_;
+  std::optional<Capture> capture_;
   std::optional<Target> gpu_;
   std::set<std::string> driver_entries_;
 };

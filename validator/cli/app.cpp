@@ -60,8 +60,8 @@ std::vector<Option> app_options() {
        {"evidence", "cpu", "with --as, interpret the kernels even if there is a GPU"},
        {"jobs", "N", "with --as, the most cores for the interpreter (default: all)"},
        {"require-checked", "", "with --as, exit with 3 unless every kernel ran as every GPU"},
-       {"capture", "DIR", "with --as, write the launches of the first run as a suite for 'run'"},
-       {"capture-limit", "MIB", "the most that a capture may hold (default: 256)"},
+       {"capture", "DIR", "with --as, write each kernel's first launches as a suite for 'run'"},
+       {"capture-limit", "MIB", "the most that a capture may hold, up to 2048 (default: 256)"},
        {"jit", "LIST",
         "the JIT modes to run: any of off, forced, cold and warm (default: all, or with --as "
         "none)"},
@@ -143,7 +143,7 @@ void apply_settings(const Arguments& arguments, app::Application& app) {
 
 app::AppOptions read_app_options(const Arguments& arguments,
                                  const std::vector<app::Application>& apps) {
-  constexpr std::uint64_t kUsualCaptureMib = 256, kLargestCaptureMib = 1U << 20U;
+  constexpr std::uint64_t kLargestCaptureMib = 2048;
   const bool poses = std::ranges::any_of(apps, [](const auto& app) { return !app.poses.empty(); });
   for (const std::string option : {"evidence", "devices", "jobs", "require-checked", "capture"}) {
     if (arguments.has(option) && !poses)
@@ -158,7 +158,8 @@ app::AppOptions read_app_options(const Arguments& arguments,
       .save_failures = arguments.text("save-failures"),
       .jobs = read_jobs(arguments),
       .capture = arguments.has("capture") ? fs::absolute(arguments.text("capture")) : fs::path(),
-      .capture_bytes = arguments.integer("capture-limit", 1, kLargestCaptureMib, kUsualCaptureMib)
+      .capture_bytes = arguments.integer("capture-limit", 1, kLargestCaptureMib,
+                                         app::kDefaultCaptureBytes >> 20U)
                        << 20U};
   if (!options.save_failures.empty()) require_writable(options.save_failures / "stdout");
   return options;

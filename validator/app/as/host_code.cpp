@@ -120,7 +120,9 @@ std::string HostCode::describe(const std::vector<pose::Frame>& frames,
   std::string place;
   for (const pose::Frame& frame : frames) {
     const std::string binary = file_name_of(frame.file.c_str());
-    if (starts_with_any(binary, "libptxgate_ libc.so libstdc++.so libgomp.so libpthread.so ld-linux")) continue;
+    if (starts_with_any(binary,
+                        "libptxgate_ libc.so libstdc++.so libgomp.so libpthread.so ld-linux"))
+      continue;
     for (const auto& [symbol, file, line] : calls_at(frame)) {
       std::string function = function_name(symbol);
       if (is_plumbing(function, file) || is_stub(function)) continue;

@@ -12,7 +12,7 @@ PosedJudge::PosedJudge(AppContext& context, PosedContext& posed, std::size_t inp
     : context_(context), posed_(posed), app_(context.app), input_(input), outputs_(app_, input) {}
 
 pose::RunSettings PosedJudge::settings_for(const pose::Pose& gpu) const {
-  return {gpu.name, app_.devices, posed_.settings.jobs, posed_.settings.ptxas};
+  return {gpu.name, app_.devices, posed_.jobs, posed_.ptxas};
 }
 
 /// A reference that uses CUDA runs as the first of the GPUs on which it works.
@@ -135,9 +135,7 @@ void PosedJudge::warn_of_outputs(const Trial& trial, const Trial& standard) {
   if (trial.output.value_or(OutputMatch{}).empty) return;
   const Execution& run = trial.run.execution;
   warn_of_weak_outputs(context_, outputs_.weak_outputs(run, standard.run.execution));
-  // The first run may have written a capture.
-  if (&trial != &trials_.front())
-    warn_of_uncompared(context_, {run.uncompared.begin(), run.uncompared.end()});
+  warn_of_uncompared(context_, {run.uncompared.begin(), run.uncompared.end()});
   for (const auto& name : reference_ ? Strings() : outputs_.unvouched_nans(run)) {
     context_.warnings.insert(fmt::format(
         "{} of {} has NaN on the GPUs that agree, and only a reference can say if that is right",
@@ -151,10 +149,13 @@ void PosedJudge::judge(std::span<const AppCell> cells,
   for (const AppCell& planned : cells) {
     const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
     pose::RunSettings settings = settings_for(gpu);
-    settings.capture = std::exchange(posed_.settings.capture, {});
-    settings.capture_bytes = posed_.settings.capture_bytes;
+    if (posed_.capture != nullptr) {
+      settings.capture = posed_.capture->begin_run(gpu);
+      settings.capture_bytes = posed_.capture->limit_bytes();
+    }
     Trial& trial = trials_.emplace_back(
         app_, planned, PosedRun{gpu, context_.executor.run(planned.point, &settings)}, posed_.host);
+    trial.captured = settings.capture;
     if (!trial.ended_well() || is_failure(trial.findings.verdict))
       conclude(planned, cell_of(trial, nullptr));
     context_.on_run(*planned.cell);
@@ -170,6 +171,7 @@ void PosedJudge::judge(std::span<const AppCell> cells,
     Cell cell = cell_of(trial, passed == trials_.end() ? nullptr : &*passed);
     if (is_failure(cell.verdict) && !context_.save_failures.empty())
       save_outputs(trial.run.execution, cell, context_.save_failures);
+    if (cell.passed() && posed_.capture != nullptr) posed_.capture->note_passed(trial.captured);
     take_notes(trial);
     if (trial.passed()) warn_of_outputs(trial, *standard);
     conclude(trial.planned, std::move(cell));

@@ -6,6 +6,7 @@
 
 #include "app/app_context.hpp"
 #include "app/as/trial.hpp"
+#include "app/capture/capture.hpp"
 
 namespace ptxgate::app {
 
@@ -15,7 +16,9 @@ inline void add_once(Strings& all, const std::string& text) {
 
 /// What the runs of one application as named GPUs share.
 struct PosedContext {
-  pose::RunSettings settings;  ///< Its `capture` is cleared once a run has used it.
+  unsigned jobs = 1;
+  std::string ptxas;
+  Capture* capture = nullptr;
   HostCode host;
   /// Each with the GPUs as which it came up, so that it is said once.
   std::map<std::string, Strings> warnings, problems;

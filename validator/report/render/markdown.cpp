@@ -79,10 +79,12 @@ std::string failure_text(const Failure& failure) {
   Strings details = abridged(failure.details, kMostDetailLines);
   if (!failure.others.empty()) details.push_back(failure.others);
   for (auto& line : details) line = shortened(printable(line), 2 * kLongestLine);
-  return fmt::format("{}**{}** in {}\\\nReason: {}\n\n{}", mark(Standing::kFail), failure.verdict,
-                     markdown_words(failure.subject, kLongestLine),
-                     markdown_words(join(failure.messages, "; "), std::clamp<std::size_t>(failure.messages.size(), 1, 3) * kLongestLine),
-                     details.empty() ? "" : markdown_block(details) + "\n");
+  return fmt::format(
+      "{}**{}** in {}\\\nReason: {}\n\n{}", mark(Standing::kFail), failure.verdict,
+      markdown_words(failure.subject, kLongestLine),
+      markdown_words(join(failure.messages, "; "),
+                     std::clamp<std::size_t>(failure.messages.size(), 1, 3) * kLongestLine),
+      details.empty() ? "" : markdown_block(details) + "\n");
 }
 
 }  // namespace
