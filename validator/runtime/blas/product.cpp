@@ -10,6 +10,7 @@
 #include <Eigen/Core>
 #include <complex>
 #include <cstring>
+#include <utility>
 
 #include "runtime/core/blocks.hpp"
 #include "runtime/core/findings.hpp"
