@@ -85,7 +85,7 @@ constexpr NamedError kNamedErrors[]{
     {200, "cudaErrorInvalidKernelImage", "device kernel image is invalid",
      "CUDA_ERROR_INVALID_IMAGE"},
     {201, "cudaErrorDeviceUninitialized", "invalid device context", "CUDA_ERROR_INVALID_CONTEXT"},
-    {202, nullptr, nullptr, "CUDA_ERROR_CONTEXT_ALREADY_CURRENT", ""},
+    {202, nullptr, nullptr, "CUDA_ERROR_CONTEXT_ALREADY_CURRENT", "context already current"},
     {205, "cudaErrorMapBufferObjectFailed", "mapping of buffer object failed",
      "CUDA_ERROR_MAP_FAILED"},
     {206, "cudaErrorUnmapBufferObjectFailed", "unmapping of buffer object failed",
@@ -254,7 +254,8 @@ constexpr NamedError kNamedErrors[]{
     {915, "cudaErrorInvalidResourceConfiguration",
      "one or more resources are insufficient or non-applicable for the operation",
      "CUDA_ERROR_INVALID_RESOURCE_CONFIGURATION"},
-    {916, nullptr, nullptr, "CUDA_ERROR_KEY_ROTATION", ""},
+    {916, nullptr, nullptr, "CUDA_ERROR_KEY_ROTATION",
+     "an error happened during the key rotation sequence"},
     {999, "cudaErrorUnknown", "unknown error", "CUDA_ERROR_UNKNOWN"},
     {10000, "cudaErrorApiFailureBase", "api failure base"},
 };
