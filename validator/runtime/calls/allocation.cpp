@@ -12,9 +12,6 @@
 namespace ptxgate::runtime {
 namespace {
 
-/// The driver aligns allocations and pitches to this.
-constexpr Word kAllocationStep = 512;
-
 /// For no bytes the runtime gives a null pointer, and the driver an error.
 bool starts_allocation(Address* address, Word bytes) {
   require(address != nullptr && (bytes != 0 || current_call().api == Api::kRuntime));
@@ -32,7 +29,7 @@ void allocate_on_device(Address* address, Word bytes) {
 }
 
 Word size_product(Word left, Word right) {
-  require(right == 0 || left <= UINT64_MAX / right, Error::kOutOfMemory);
+  require(right == 0 || left <= UINT64_MAX / right);
   return left * right;
 }
 
@@ -64,6 +61,7 @@ void allocate_managed(Address* address, Word bytes, unsigned attachment) {
 }
 
 void free_on_device(Address address) {
+  require_no_capture();
   if (address == 0 || free_graph_allocation(address)) return;
   const Block* block = block_starting_at(address);
   if (block != nullptr && free_pooled(*block)) return;
@@ -90,7 +88,8 @@ void free_block(const Block& block) {
   require_no_capture();
   const Address address = block.extent.offset;
   const std::uint64_t id = block.id;
-  Marker users = block.is_on_host() || block.context == nullptr ? all_work() : work_of(*block.context);
+  Marker users =
+      block.is_on_host() || block.context == nullptr ? all_work() : work_of(*block.context);
   users.add(work_of(current_context()));
   for (unsigned device = 0; device < settings().devices; ++device) {
     const Context& other = primary_context(static_cast<int>(device));

@@ -6,6 +6,9 @@
 // What the calls for the several kinds of memory share.
 namespace ptxgate::runtime {
 
+/// The driver aligns allocations and pitches to this.
+constexpr Word kAllocationStep = 512;
+
 /// Null unless a block starts at the address.
 Block* block_starting_at(Address address);
 

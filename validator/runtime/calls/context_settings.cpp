@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "pose/properties.hpp"
+#include "runtime/calls/allocation.hpp"
 #include "runtime/calls/contexts.hpp"
-#include "runtime/core/blocks.hpp"
 
 namespace ptxgate::runtime {
 namespace {
@@ -14,20 +14,36 @@ constexpr int kSyncDepthLimit = 3;
 constexpr int kPendingLaunchLimit = 4;
 constexpr int kFetchLimit = 5;
 constexpr int kPersistingLimit = 6;
+// These are for contexts that are shared with graphics.
+constexpr int kSharedLimit = 7;
+constexpr int kGraphicsLimit = 8;
+constexpr int kFallbackLimit = 9;
 
 struct ContextPreferences {
   int cache = 0;
 };
 
+Word posed_figure(pose::DeviceAttribute attribute) {
+  return pose::device_attribute(posed_gpu(), 0, attribute).value_or(0);
+}
+
+/// L2 is set aside a sixteenth at a time.
+Word persisting_step() {
+  return posed_figure(pose::kPersistingL2Bytes) == 0 ? 0 : posed_figure(pose::kL2Bytes) / 16;
+}
+
 Word default_limit(int limit) {
   switch (limit) {
     case kStackLimit: return kDefaultStackBytes;
-    case kPrintLimit: return 1310720;
+    case kPrintLimit: return posed_figure(pose::kMultiprocessors) * 65536;
     case kHeapLimit: return sim::DeviceSettings{}.heap_bytes;
     case kSyncDepthLimit: require(posed_gpu().capability < 90, Error::kUnsupportedLimit); return 2;
     case kPendingLaunchLimit: return 2048;
     case kFetchLimit: return 64;
-    case kPersistingLimit: return 0;
+    case kPersistingLimit: return 3 * persisting_step();
+    case kSharedLimit: return posed_figure(pose::kSharedPerBlockOptIn);
+    case kGraphicsLimit: return 0;
+    case kFallbackLimit: fail(Error::kUnsupportedLimit);
     default: fail(Error::kInvalidValue);
   }
 }
@@ -43,12 +59,16 @@ Word granted_limit(int limit, Word value) {
   default_limit(limit);
   switch (limit) {
     case kStackLimit: require(value <= kLargestFrame); return sim::aligned_up(value, 16);
+    case kPrintLimit: return rounded_size(std::max(value, Word{512} << 10U), 256);
+    case kHeapLimit: return rounded_size(std::max(value, Word{4} << 20U), 65536);
+    case kPendingLaunchLimit: return std::max(value, Word{32});
+    case kSharedLimit:
+    case kGraphicsLimit: fail(Error::kNotPermitted);
     case kFetchLimit: require(value <= 128); return value;
     case kPersistingLimit: {
-      const Word most =
-          pose::device_attribute(posed_gpu(), 0, pose::kPersistingL2Bytes).value_or(0);
+      const Word most = posed_figure(pose::kPersistingL2Bytes);
       require(most != 0, Error::kUnsupportedLimit);
-      if (value <= most) return value;
+      if (value <= most) return sim::aligned_up(value, persisting_step());
       fail(Error::kInvalidValue,
            fmt::format("on {} at most {} bytes of L2 can persist", posed_gpu().name, most));
     }

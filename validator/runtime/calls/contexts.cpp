@@ -82,7 +82,7 @@ void get_device_of_current_context(int* device) {
 }
 
 void get_context_flags(unsigned* flags) {
-  *given(flags) = current_context().flags;
+  *given(flags) = flags_of(current_context());
 }
 
 void set_context_flags(unsigned flags) {

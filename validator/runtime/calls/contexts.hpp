@@ -12,6 +12,11 @@ constexpr unsigned kSynchronousMemoryFlag = 0x80;
 /// Fails unless a context can have these flags.
 void check_context_flags(unsigned flags);
 
+/// A primary context always maps the host's memory.
+inline unsigned flags_of(const Context& context) {
+  return context.flags | (context.is_primary ? kMapsHostFlag : 0);
+}
+
 /// Replaces the top of this thread's stack.
 void make_current(Context& context);
 

@@ -85,8 +85,9 @@ Copy copy_between_devices(Address to, int to_device, Address from, int from_devi
 
 Copy copy_between_contexts(Address to, Handle to_context, Address from, Handle from_context,
                            Word bytes) {
-  find_context(to_context);
-  find_context(from_context);
+  for (const Handle context : {to_context, from_context}) {
+    if (context != 0) find_context(context);
+  }
   return linear_copy(to, from, bytes, CopyKind::kDeviceToDevice);
 }
 
@@ -94,6 +95,7 @@ Copy copy_of_rows(Address to, Word to_pitch, Address from, Word from_pitch, Word
                   CopyKind kind) {
   if (width == 0 || rows == 0) return {};
   require(rows == 1 || (width <= to_pitch && width <= from_pitch), Error::kInvalidPitch);
+  require((to_pitch == 0 || width <= to_pitch) && (from_pitch == 0 || width <= from_pitch));
   check_direction(kind, to, from);
   return {{to, to_pitch}, {from, from_pitch}, width, rows};
 }
@@ -123,7 +125,9 @@ Fill linear_fill(Address to, Given value, Word count) {
 Fill fill_of_layers(abi::PitchedPointer to, int value, abi::Triple size) {
   if (size.z == 0) return {};
   Fill fill = fill_of_rows<std::uint8_t>(to.start, to.pitch, value, size.x, size.y);
-  require(is_empty(fill) || size.z == 1 || (size.x <= to.pitch && size.y <= to.height));
+  if (is_empty(fill)) return fill;
+  require(size.z == 1 || size.x <= to.pitch);
+  require((size.z == 1 && to.height == 0) || size.y <= to.height);
   fill.layers = size.z;
   fill.to.layer_pitch = to.pitch * to.height;
   return fill;
@@ -144,7 +148,8 @@ void copy_batch(const Address* to, const Address* from, const Word* sizes, Word 
     check_copy(linear_copy(to[index], from[index], sizes[index]));
   for (Word index = 0; index < count; ++index) {
     const Copy copy = linear_copy(to[index], from[index], sizes[index]);
-    const auto& attribute = attributes[std::ranges::upper_bound(starts, index) - starts.begin() - 1];
+    const auto& attribute =
+        attributes[std::ranges::upper_bound(starts, index) - starts.begin() - 1];
     if (attribute.source_order != Order::kDuringCall) {
       submit(stream, copy);
       continue;
@@ -184,9 +189,12 @@ PTXGATE_CALLS(copies){
     PTXGATE_TRANSFER("cudaMemcpy3D", "cudaMemcpy3DAsync", described_copy<abi::Copy3D>),
     PTXGATE_TRANSFER("cudaMemcpy3DPeer", "cudaMemcpy3DPeerAsync", described_peer_copy),
     PTXGATE_TRANSFER("cuMemcpy", "cuMemcpyAsync", directed_copy<CopyKind::kDefault>),
-    PTXGATE_TRANSFER("cuMemcpyHtoD_v2", "cuMemcpyHtoDAsync_v2", directed_copy<CopyKind::kHostToDevice>),
-    PTXGATE_TRANSFER("cuMemcpyDtoH_v2", "cuMemcpyDtoHAsync_v2", directed_copy<CopyKind::kDeviceToHost>),
-    PTXGATE_TRANSFER("cuMemcpyDtoD_v2", "cuMemcpyDtoDAsync_v2", directed_copy<CopyKind::kDeviceToDevice>),
+    PTXGATE_TRANSFER("cuMemcpyHtoD_v2", "cuMemcpyHtoDAsync_v2",
+                     directed_copy<CopyKind::kHostToDevice>),
+    PTXGATE_TRANSFER("cuMemcpyDtoH_v2", "cuMemcpyDtoHAsync_v2",
+                     directed_copy<CopyKind::kDeviceToHost>),
+    PTXGATE_TRANSFER("cuMemcpyDtoD_v2", "cuMemcpyDtoDAsync_v2",
+                     directed_copy<CopyKind::kDeviceToDevice>),
     PTXGATE_TRANSFER("cuMemcpyPeer", "cuMemcpyPeerAsync", copy_between_contexts),
     PTXGATE_TRANSFER("cuMemcpy2D_v2", "cuMemcpy2DAsync_v2", described_copy<abi::DriverCopy2D>),
     PTXGATE_TRANSFER("cuMemcpy3D_v2", "cuMemcpy3DAsync_v2", described_copy<abi::DriverCopy3D>),

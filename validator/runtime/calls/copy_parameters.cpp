@@ -45,35 +45,34 @@ Address place_in_symbol(const void* symbol, Word bytes, Word offset) {
 
 Pitched place_of(const abi::DriverCopy3D::Side& side, abi::Triple size) {
   const auto [x, y, z] = side.position;
-  require(side.type >= MemoryType::kHost && side.type <= MemoryType::kUnified && side.level == 0);
+  require(side.type >= MemoryType::kHost && side.type <= MemoryType::kUnified);
   if (side.type == MemoryType::kArray) {
+    require(side.array != 0);
     return place_in(*find_array(side.array), {x, y, z}, {size.x, size.y, size.z});
   }
   const Address start = side.type == MemoryType::kHost ? side.host : side.device;
   check_copy_side(side.type, start);
   const Word pitch = side.pitch != 0 ? side.pitch : size.x;
   const Word height = side.height != 0 ? side.height : size.y;
-  if (size.y > 1 || size.z > 1) require(Extent{0, pitch}.holds(x, size.x));
-  if (size.z > 1) require(Extent{0, height}.holds(y, size.y));
+  if (side.pitch != 0 || size.y > 1 || size.z > 1) require(Extent{0, pitch}.holds(x, size.x));
+  if (side.height != 0 || size.z > 1) require(Extent{0, height}.holds(y, size.y));
   return {start + (((z * height) + y) * pitch) + x, pitch, pitch * height};
 }
 
-/// The runtime counts an array's width in texels, and that of other memory in bytes.
+/// If either side is an array, the runtime counts widths and positions on both in its texels.
 Word unit_of(const abi::CopySide& side) {
   return side.array != 0 ? find_array(side.array)->shape.texel_bytes() : 1;
 }
 
-abi::DriverCopy3D::Side driver_side(const abi::CopySide& side, MemoryType type, abi::Triple size) {
-  const auto [x, y, z] = side.position;
-  if (side.array != 0) {
-    require(type != MemoryType::kHost, Error::kInvalidCopyDirection);
-    return {.position = {x * unit_of(side), y, z}, .type = MemoryType::kArray, .array = side.array};
-  }
+abi::DriverCopy3D::Side driver_side(const abi::CopySide& side, MemoryType type, abi::Triple size,
+                                    Word unit) {
+  const abi::Triple position{side.position.x * unit, side.position.y, side.position.z};
+  if (side.array != 0)
+    return {.position = position, .type = MemoryType::kArray, .array = side.array};
   const abi::PitchedPointer& pointer = side.pointer;
   if (size.y > 1 || size.z > 1) require(size.x <= pointer.pitch, Error::kInvalidPitch);
   if (size.z > 1) require(size.y <= pointer.height, Error::kInvalidPitch);
-  return {side.position, 0, type, pointer.start, pointer.start, 0, 0, pointer.pitch,
-          pointer.height};
+  return {position, 0, type, pointer.start, pointer.start, 0, 0, pointer.pitch, pointer.height};
 }
 
 }  // namespace
@@ -85,18 +84,19 @@ void check_direction(CopyKind kind, Address to, Address from) {
 }
 
 Copy linear_copy(Address to, Address from, Word bytes, CopyKind kind) {
-  require_copy_kind(kind);
   if (bytes != 0) check_direction(kind, to, from);
   return {{to, bytes, bytes}, {from, bytes, bytes}, bytes};
 }
 
 Copy copy_to_symbol(const void* symbol, Address from, Word bytes, Word offset, CopyKind kind) {
+  if (bytes == 0) return {};
   const Address to = place_in_symbol(symbol, bytes, offset);
   require(destination_type(kind) != MemoryType::kHost, Error::kInvalidCopyDirection);
   return linear_copy(to, from, bytes, kind);
 }
 
 Copy copy_from_symbol(Address to, const void* symbol, Word bytes, Word offset, CopyKind kind) {
+  if (bytes == 0) return {};
   const Address from = place_in_symbol(symbol, bytes, offset);
   require(source_type(kind) != MemoryType::kHost, Error::kInvalidCopyDirection);
   return linear_copy(to, from, bytes, kind);
@@ -108,9 +108,12 @@ Copy copy_of(const abi::Copy3D& parameters) {
   if (extent.x == 0 || extent.y == 0 || extent.z == 0) return {};
   for (const auto* side : {&from, &to}) require((side->array == 0) != (side->pointer.start == 0));
   require(from.array == 0 || to.array == 0 || unit_of(from) == unit_of(to));
-  const abi::Triple size{extent.x * std::max(unit_of(from), unit_of(to)), extent.y, extent.z};
-  return copy_of(abi::DriverCopy3D{driver_side(from, source_type(kind), size),
-                                   driver_side(to, destination_type(kind), size), size});
+  require((from.array == 0 || kind != CopyKind::kHostToDevice) &&
+          (to.array == 0 || kind != CopyKind::kDeviceToHost));
+  const Word unit = std::max(unit_of(from), unit_of(to));
+  const abi::Triple size{extent.x * unit, extent.y, extent.z};
+  return copy_of(abi::DriverCopy3D{driver_side(from, source_type(kind), extent, unit),
+                                   driver_side(to, destination_type(kind), extent, unit), size});
 }
 
 Copy copy_of(const abi::DriverCopy2D& parameters) {

@@ -45,24 +45,23 @@ void set_valid_devices(const int* devices, int count) {
   if (count > 0 && context_stack().empty()) make_current(primary_context(devices[0]));
 }
 
-/// The runtime's contexts always map the host's memory.
 void set_flags_of_device(int device, unsigned flags) {
+  constexpr unsigned kCoreDumpFlags = 0x60;
   check_context_flags(flags);
-  primary_context(device).flags = flags & ~kMapsHostFlag;
+  primary_context(device).flags = flags & ~(kMapsHostFlag | kCoreDumpFlags);
 }
 
 void set_device_flags(unsigned flags) {
   set_flags_of_device(chosen_device(), flags);
+  current_context();
 }
 
 void get_device_flags(unsigned* flags) {
-  const Context& context = context_stack().empty() ? primary_context(0) : *context_stack().back();
-  *given(flags) = context.flags | (context.is_primary ? kMapsHostFlag : 0);
+  *given(flags) = flags_of(context_stack().empty() ? primary_context(0) : *context_stack().back());
 }
 
 void start_device(int device, unsigned device_flags, unsigned has_flags) {
-  require(has_flags <= 1);
-  if (has_flags == 1) set_flags_of_device(device, device_flags);
+  if ((has_flags & 1U) != 0) set_flags_of_device(device, device_flags);
   runtime_context(device);
 }
 

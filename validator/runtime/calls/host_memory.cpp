@@ -76,15 +76,13 @@ const Block& host_block_at(Address address) {
 }
 
 void get_address_for_device(Address* on_device, Address address, unsigned flags) {
-  require(flags == 0);
-  host_block_at(address);
+  require(flags == 0 && host_block_at(address).kind != Block::Kind::kManaged);
   *given(on_device) = address;
 }
 
 void get_host_flags(unsigned* flags, Address address) {
   const Block& block = host_block_at(address);
-  require(block.kind != Block::Kind::kManaged);
-  *given(flags) = block.flags | kMappedForDevice;
+  *given(flags) = (block.kind == Block::Kind::kManaged ? 0 : block.flags) | kMappedForDevice;
 }
 
 }  // namespace

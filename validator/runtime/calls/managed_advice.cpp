@@ -38,7 +38,7 @@ struct PageAdvice {
   bool is_read_mostly = false;
   Location preferred;
   Location prefetched;
-  std::set<int> users;
+  std::set<unsigned> users;  ///< As unsigned numbers, so that the host comes last.
 };
 
 struct BlockAdvice {
@@ -68,20 +68,28 @@ int id_of(Location location) {
   return location.is_device() ? location.id : kHostId;
 }
 
+/// A device's number or a NUMA node's.
+int place_number(Location location) {
+  return location.type == Location::Type::kHostNode ? location.id : id_of(location);
+}
+
 Location location_of(int id) {
   return id == kHostId ? Location{Location::Type::kHost} : Location{Location::Type::kDevice, id};
 }
 
-Location checked_location(Location location) {
-  check_location(location, Error::kInvalidDevice);
+Location checked_location(Location location, Error for_no_such_device) {
+  check_location(location, for_no_such_device);
   if (location.type == Location::Type::kCurrentHostNode) return {Location::Type::kHostNode, 0};
   return location.type == Location::Type::kHost ? location_of(kHostId) : location;
 }
 
-void advise(Address address, Word bytes, AdviceKind kind, Location location) {
+void apply_advice(Address address, Word bytes, AdviceKind kind, Location location,
+                  Error for_no_such_device) {
   using enum AdviceKind;
-  require(kind >= kReadMostly && kind <= kNotAccessedBy);
-  if (kind == kPreferred || kind >= kAccessedBy) location = checked_location(location);
+  require(kind >= kReadMostly && kind <= kNotAccessedBy && location.type != Location::Type::kNone);
+  require_no_capture();
+  if (kind == kPreferred || kind >= kAccessedBy)
+    location = checked_location(location, for_no_such_device);
   for (auto& [start, page] : advice_for(address, bytes)) {
     if (kind <= kNotReadMostly) page.is_read_mostly = kind == kReadMostly;
     if (kind == kPreferred) page.preferred = location;
@@ -91,13 +99,17 @@ void advise(Address address, Word bytes, AdviceKind kind, Location location) {
   }
 }
 
+void advise(Address address, Word bytes, AdviceKind kind, Location location) {
+  apply_advice(address, bytes, kind, location, Error::kInvalidValue);
+}
+
 void advise_by_id(Address address, Word bytes, AdviceKind kind, int id) {
-  advise(address, bytes, kind, location_of(id));
+  apply_advice(address, bytes, kind, location_of(id), Error::kInvalidDevice);
 }
 
 void prefetch(Address address, Word bytes, Location location, unsigned flags, Handle stream) {
   require(flags == 0);
-  location = checked_location(location);
+  location = checked_location(location, Error::kInvalidDevice);
   use_uncaptured_stream(stream);
   for (auto& [start, page] : advice_for(address, bytes)) page.prefetched = location;
   // It races with nothing, but on the legacy stream it orders the others.
@@ -130,13 +142,14 @@ int answer_from(const PageAdvice& advice, RangeQuestion question) {
     case kPrefetched: return id_of(advice.prefetched);
     case kPreferredType: return static_cast<int>(advice.preferred.type);
     case kPrefetchedType: return static_cast<int>(advice.prefetched.type);
-    case kPreferredId: return advice.preferred.id;
-    case kPrefetchedId: return advice.prefetched.id;
+    case kPreferredId: return place_number(advice.preferred);
+    case kPrefetchedId: return place_number(advice.prefetched);
     default: fail(Error::kInvalidValue);
   }
 }
 
-void get_range_attribute(int* into, Word room, RangeQuestion question, Address address, Word bytes) {
+void get_range_attribute(int* into, Word room, RangeQuestion question, Address address,
+                         Word bytes) {
   const PageAdvice advice = common_advice(address, bytes);
   require(into != nullptr && room != 0 && room % sizeof(int) == 0);
   if (question != RangeQuestion::kAccessedBy) {

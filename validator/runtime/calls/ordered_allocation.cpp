@@ -67,7 +67,8 @@ void allocate_from_given_pool(Address* address, Word bytes, Handle pool, Handle 
 
 void allocate_from_current_pool(Address* address, Word bytes, Handle stream) {
   allocate_in_order(address, bytes,
-                    current_pool({abi::Location::Type::kDevice, context_of(stream).device}), stream);
+                    current_pool({abi::Location::Type::kDevice, context_of(stream).device}),
+                    stream);
 }
 
 /// The pool can give the bytes out again at once, to work that follows the free.
@@ -94,7 +95,8 @@ void free_in_order(Address address, Handle stream) {
   require(block != nullptr);
   require_not_being_freed(*block);
   const auto pool = return_to_pool(*block);
-  require(pool || block->kind == Block::Kind::kDevice, Error::kNotSupported);
+  require(pool || block->kind == Block::Kind::kDevice,
+          block->kind == Block::Kind::kManaged ? Error::kNotSupported : Error::kInvalidValue);
   lasting<OrderedBlocks>().being_freed.insert(block->id);
   const auto remove = [address, id = block->id, pool] {
     lasting<OrderedBlocks>().being_freed.erase(id);

@@ -45,7 +45,8 @@ struct SynchronousBlocks : std::set<std::uint64_t> {};
 const Block* block_pointed_at(Address address) {
   const Block* block = block_at(address);
   if (block == nullptr || !block->is_present) return nullptr;
-  const bool is_hidden = block->kind == Block::Kind::kArray || block->kind == Block::Kind::kDescriptor;
+  const bool is_hidden =
+      block->kind == Block::Kind::kArray || block->kind == Block::Kind::kDescriptor;
   return is_hidden ? nullptr : block;
 }
 
@@ -78,14 +79,17 @@ Word answer_about(const Block& block, Address address, PointerQuestion question)
   switch (question) {
     case kContext: return block.context != nullptr ? block.context->handle : 0;
     case kMemoryType:
-      return static_cast<Word>(lies_on_host(block) ? abi::MemoryType::kHost : abi::MemoryType::kDevice);
+      return static_cast<Word>(lies_on_host(block) ? abi::MemoryType::kHost
+                                                   : abi::MemoryType::kDevice);
     case kDevicePointer: return address;
     case kHostPointer: return block.is_on_host() ? address : 0;
-    case kIsSynchronous: return is_synchronous(block) ? 1 : 0;
+    case kIsSynchronous:
+      return is_synchronous(block) || block.kind == Block::Kind::kManaged ? 1 : 0;
     case kBufferId:
     case kBlockId: return block.id;
     case kIsManaged: return block.kind == Block::Kind::kManaged ? 1 : 0;
     case kDevice: return block.device;
+    case kSuitsDecompression:
     case kSuitsOldIpc: return block.kind == Block::Kind::kDevice ? 1 : 0;
     case kRangeStart: return range.offset;
     case kRangeSize: return range.size;
@@ -103,7 +107,7 @@ Word answer_about(const Block& block, Address address, PointerQuestion question)
       if (is_mapping) return properties_of_mapping(block).is_for_rdma;
       if (block.kind != Block::Kind::kDevice) return 0;
       return pose::device_attribute(posed_gpu(), block.device, pose::kHasRdma).value_or(0);
-    case kSuitsDecompression: return 0;
+
     default: not_modelled(fmt::format("pointer attribute {}", static_cast<int>(question)));
   }
 }
@@ -130,6 +134,8 @@ void get_pointer_attributes(unsigned count, const PointerQuestion* questions, vo
     Word answer = 0;
     if (question == PointerQuestion::kDevice) answer = kNoDevice;
     if (question == PointerQuestion::kHostPointer) answer = address;
+    if (question == PointerQuestion::kRangeStart) answer = reserved_range_at(address).offset;
+    if (question == PointerQuestion::kRangeSize) answer = reserved_range_at(address).size;
     if (block != nullptr) answer = answer_about(*block, address, question);
     std::memcpy(given(into[index]), &answer, bytes);
   }
@@ -156,6 +162,8 @@ void set_pointer_attribute(const unsigned* value, PointerQuestion question, Addr
 
 void get_address_range(Address* start, Word* size, Address address) {
   const Block* block = block_pointed_at(address);
+  // The padding at an allocation's end belongs to it.
+  if (block == nullptr) block = block_pointed_at(address / kAllocationStep * kAllocationStep);
   require(block != nullptr, Error::kNotFound);
   if (start != nullptr) *start = block->extent.offset;
   if (size != nullptr) *size = block->extent.size;

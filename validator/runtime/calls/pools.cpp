@@ -35,7 +35,7 @@ void check_pool_place(Location location, AllocationType type) {
 
 std::shared_ptr<Pool> make_pool(const abi::PoolProperties& properties) {
   check_pool_place(properties.location, properties.type);
-  require((properties.handle_types & ~abi::kLinuxHandleTypes) == 0, Error::kNotSupported);
+  require((properties.handle_types & ~abi::kLinuxHandleTypes) == 0);
   auto pool = std::make_shared<Pool>(Pool{.properties = properties});
   pool->handle = add_handle(pool, nullptr);
   if (properties.location.is_device())
@@ -90,7 +90,6 @@ void get_pool_of_device(Handle* handle, int device) {
 }
 
 void set_pool_of_device(int device, Handle handle) {
-  require_device(device);
   const Location location{Location::Type::kDevice, device};
   set_pool_of_place(&location, AllocationType::kPinned, handle);
 }
@@ -138,7 +137,7 @@ void trim_pool(Handle handle, Word kept) {
 
 void set_pool_access(Handle handle, const abi::Access* accesses, Word count) {
   const auto pool = find_pool(handle);
-  require(accesses != nullptr || count == 0);
+  require(accesses != nullptr);
   DeviceRights rights = pool->rights;
   for (const abi::Access& access : std::span(accesses, count)) {
     check_location(access.location, Error::kInvalidDevice);
@@ -158,7 +157,7 @@ void set_pool_access(Handle handle, const abi::Access* accesses, Word count) {
 
 void get_pool_access(abi::Access::Rights* rights, Handle handle, const Location* location) {
   const auto pool = find_pool(handle);
-  check_location(*given(location), Error::kInvalidDevice);
+  check_location(*given(location), Error::kInvalidValue);
   if (location->is_device()) {
     *given(rights) = pool->rights.of(location->id);
   } else {

@@ -87,7 +87,8 @@ std::vector<Block*> mappings_in(Extent bytes) {
 /// The same, but it fails if the bytes hold only a part of one.
 std::vector<Block*> whole_mappings_in(Extent bytes) {
   auto mappings = mappings_in(bytes);
-  for (const Block* block : mappings) require(bytes.holds(block->extent.offset, block->extent.size));
+  for (const Block* block : mappings)
+    require(bytes.holds(block->extent.offset, block->extent.size));
   return mappings;
 }
 
@@ -101,7 +102,7 @@ void free_range(Address start, Word bytes) {
 void check_physical(const abi::PhysicalProperties& properties) {
   require(properties.type == abi::AllocationType::kPinned);
   check_location(properties.location, Error::kInvalidDevice);
-  require((properties.handle_types & ~abi::kLinuxHandleTypes) == 0, Error::kNotSupported);
+  require((properties.handle_types & ~abi::kLinuxHandleTypes) == 0);
 }
 
 void get_granularity(Word* bytes, const abi::PhysicalProperties* properties, unsigned option) {
@@ -109,7 +110,8 @@ void get_granularity(Word* bytes, const abi::PhysicalProperties* properties, uns
   *given(bytes) = kGranularity;
 }
 
-void create_physical(Handle* handle, Word bytes, const abi::PhysicalProperties* wanted, Word flags) {
+void create_physical(Handle* handle, Word bytes, const abi::PhysicalProperties* wanted,
+                     Word flags) {
   require(handle != nullptr && bytes != 0 && bytes % kGranularity == 0 && flags == 0);
   check_physical(*given(wanted));
   const auto physical = std::make_shared<Physical>(*wanted, bytes);
@@ -154,10 +156,10 @@ void map_physical(Address start, Word bytes, Word offset, Handle handle, Word fl
   require(flags == 0 && mappings_in({start, bytes}).empty());
   require(offset == 0 && bytes == physical->bytes.size, Error::kNotSupported);
   add_block({.kind = Block::Kind::kMapped,
-                                  .extent = {start, bytes},
-                                  .device = physical->properties.location.id,
-                                  .detail = physical},
-                                 host_bytes(physical->bytes.offset));
+             .extent = {start, bytes},
+             .device = physical->properties.location.id,
+             .detail = physical},
+            host_bytes(physical->bytes.offset));
   physical->mappings.insert(start);
   if (!std::exchange(physical->was_mapped, true)) return;
   for (const Address mapping : physical->mappings) count_as_set(*block_at(mapping));
@@ -180,7 +182,8 @@ void set_mapping_access(Address start, Word bytes, const abi::Access* accesses, 
     DeviceRights rights{block->readers, block->writers};
     for (const abi::Access& access : std::span(accesses, count)) {
       check_location(access.location, Error::kInvalidValue);
-      if (!access.location.is_device() && !home.is_device())
+      require(access.location.is_device() || !home.is_device(), Error::kNotSupported);
+      if (!access.location.is_device())
         not_modelled("the host's access to memory from cuMemCreate");
       rights.grant(access, home);
     }
