@@ -87,8 +87,9 @@ BOOST_AUTO_TEST_CASE(a_launch_that_may_overlap_must_wait) {
 }
 
 BOOST_AUTO_TEST_CASE(the_host_races_with_work_that_it_has_not_waited_for) {
-  for (const char* scenario : {"managed_read_early", "signalled_by_a_host_function",
-                               "polling_a_stream", "polling_an_event", "many_threads"}) {
+  for (const char* scenario :
+       {"managed_read_early", "signalled_by_a_host_function", "waiting_for_an_idle_stream",
+        "polling_a_stream", "polling_an_event", "many_threads"}) {
     check_found(scenario, {"the host reads", "`produce`"});
   }
   check_found("managed_written_early",

@@ -118,12 +118,11 @@ static_assert(sizeof(InstantiateParameters) == 32);
 struct UpdateOutcome {
   enum class Result : int {
     kSuccess = 0,
-    kError = 1,
+
     kTopologyChanged = 2,
     kTypeChanged = 3,
     kParametersChanged = 5,
-    kNotSupported = 6,
-    kFunctionChanged = 7,
+
     kAttributesChanged = 8,
   };
 

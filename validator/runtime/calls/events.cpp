@@ -51,8 +51,10 @@ void record_event(Handle event, Handle stream) {
 /// The stream becomes part of the event's capture.
 void wait_for_captured_event(const std::shared_ptr<Stream>& stream, const Event& event) {
   StreamCapture& capture = *event.capture;
-  require(!capture.streams.empty());
-  require(!capture.is_invalidated, Error::kCaptureInvalidated);
+  if (capture.streams.empty() || capture.is_invalidated) {
+    if (stream->capture) stream->capture->is_invalidated = true;
+    fail(Error::kInvalidValue, "the event was recorded in a capture that is over");
+  }
   if (stream->is_legacy) invalidate(capture, Error::kCaptureImplicit);
   if (!stream->capture) {
     stream->capture = event.capture;
@@ -74,8 +76,8 @@ void wait_for_event(Handle stream_handle, Handle handle, unsigned flags) {
   } else if (event->capture) {
     wait_for_captured_event(stream, *event);
   } else if (!stream->capture) {
-    // A wait takes part in the legacy stream's ordering as any other operation does.
-    extend(*stream, end_of(*stream));
+    // In the legacy stream it orders the blocking streams, as any other operation does.
+    extend(*stream, awaited_of(*stream));
     extend(*stream, event->marker);
   } else if (event->time) {
     invalidate(*stream->capture, Error::kCaptureIsolation);
@@ -107,8 +109,11 @@ void synchronise_event(Handle handle) {
 
 void get_elapsed_time(float* milliseconds, Handle start_handle, Handle end_handle) {
   require(milliseconds != nullptr);
-  const Event start = *find_uncaptured_event(start_handle);
-  const Event end = *find_uncaptured_event(end_handle);
+  const Event start = *find_handle<Event>(start_handle);
+  const Event end = *find_handle<Event>(end_handle);
+  for (const auto& capture : {start.capture, end.capture}) {
+    if (capture) fail(capture->streams.empty() ? Error::kInvalidValue : Error::kCapturedEvent);
+  }
   require(start.is_timed && end.is_timed && start.time && end.time && start.context == end.context,
           Error::kInvalidHandle);
   Marker both = start.marker;

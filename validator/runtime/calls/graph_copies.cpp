@@ -12,18 +12,25 @@ CopyNode checked_copy_node(CopyNode node) {
   return node;
 }
 
+CopyNode linear_copy_node(const Copy& copy, abi::CopyKind kind) {
+  return checked_copy_node({copy, abi::Copy3D{.from = {.pointer = {copy.from.start}},
+                                              .to = {.pointer = {copy.to.start}},
+                                              .size = {copy.width, 1, 1},
+                                              .kind = kind}});
+}
+
 CopyNode linear_copy_content(Address to, Address from, Word bytes, abi::CopyKind kind) {
-  return checked_copy_node({.copy = linear_copy(to, from, bytes, kind)});
+  return linear_copy_node(linear_copy(to, from, bytes, kind), kind);
 }
 
 CopyNode to_symbol_content(const void* symbol, Address from, Word bytes, Word offset,
                            abi::CopyKind kind) {
-  return checked_copy_node({.copy = copy_to_symbol(symbol, from, bytes, offset, kind)});
+  return linear_copy_node(copy_to_symbol(symbol, from, bytes, offset, kind), kind);
 }
 
 CopyNode from_symbol_content(Address to, const void* symbol, Word bytes, Word offset,
                              abi::CopyKind kind) {
-  return checked_copy_node({.copy = copy_from_symbol(to, symbol, bytes, offset, kind)});
+  return linear_copy_node(copy_from_symbol(to, symbol, bytes, offset, kind), kind);
 }
 
 /// The driver's forms also name the context whose engine does the work, which changes no result.
@@ -62,6 +69,7 @@ void get_copy_parameters(Handle handle, abi::Copy3D* parameters) {
   const auto& [copy, as_given] = content_of<CopyNode>(*find_node(handle));
   if (const auto* kept = std::get_if<abi::Copy3D>(&as_given)) {
     *given(parameters) = *kept;
+    parameters->from.pointer.width = parameters->to.pointer.width = 0;
     return;
   }
   const auto from = described_side(copy.from, copy);

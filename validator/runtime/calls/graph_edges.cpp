@@ -11,6 +11,7 @@ void give_node_list(const std::vector<Dependency>& list, Handle* nodes, EdgeData
     *count = list.size();
     return;
   }
+  require(*count != 0);
   for (std::size_t index = 0; index < *count; ++index) {
     const Dependency entry = index < list.size() ? list[index] : Dependency{};
     require(edges != nullptr || entry.data == EdgeData{}, Error::kLossyQuery);
@@ -18,6 +19,18 @@ void give_node_list(const std::vector<Dependency>& list, Handle* nodes, EdgeData
     if (edges != nullptr) edges[index] = entry.data;
   }
   *count = std::min(*count, list.size());
+}
+
+/// For each node that has any, in the order in which their edges were added.
+std::map<Handle, std::vector<Dependency>> dependents_in(const Graph& graph) {
+  std::map<Handle, std::vector<Dependency>> dependents;
+  for (const auto& node : graph.nodes) {
+    for (const Dependency& on : node->dependencies) {
+      dependents[on.node].push_back({node->handle, on.data, on.number});
+    }
+  }
+  for (auto& [node, list] : dependents) std::ranges::sort(list, {}, &Dependency::number);
+  return dependents;
 }
 
 template <bool kOnlyRoots>
@@ -33,13 +46,14 @@ void get_graph_edges(Handle graph, Handle* from, Handle* to, EdgeData* edges, st
   require((from == nullptr) == (to == nullptr));
   std::vector<Dependency> sources;
   std::vector<Dependency> targets;
+  auto dependents = dependents_in(*find_graph(graph));
   for (const auto& node : find_graph(graph)->nodes) {
-    sources.insert(sources.end(), node->dependencies.begin(), node->dependencies.end());
-    targets.resize(sources.size(), {.node = node->handle});
+    std::ranges::copy(dependents[node->handle], std::back_inserter(targets));
+    sources.resize(targets.size(), {.node = node->handle});
   }
   std::size_t room = *given(count);
-  give_node_list(sources, from, edges, count);
-  give_node_list(targets, to, nullptr, &room);
+  give_node_list(targets, to, edges, count);
+  give_node_list(sources, from, nullptr, &room);
 }
 
 void get_plain_edges(Handle graph, Handle* from, Handle* to, std::size_t* count) {
@@ -55,13 +69,7 @@ void get_plain_dependencies(Handle node, Handle* nodes, std::size_t* count) {
 }
 
 void get_dependents(Handle node, Handle* nodes, EdgeData* edges, std::size_t* count) {
-  std::vector<Dependency> list;
-  for (const auto& other : find_node(node)->graph->nodes) {
-    for (const Dependency& on : other->dependencies) {
-      if (on.node == node) list.push_back({other->handle, on.data});
-    }
-  }
-  give_node_list(list, nodes, edges, count);
+  give_node_list(dependents_in(*find_node(node)->graph)[node], nodes, edges, count);
 }
 
 void get_plain_dependents(Handle node, Handle* nodes, std::size_t* count) {
@@ -77,7 +85,7 @@ void add_graph_edges(Handle handle, const Handle* from, const Handle* to, const 
     const EdgeData edge = edges != nullptr ? edges[index] : EdgeData{};
     require(source != target && !has_node(target->dependencies, source->handle));
     check_edge(source->content, target->content, edge);
-    target->dependencies.push_back({source->handle, edge});
+    target->dependencies.push_back({source->handle, edge, ++graph->edges_added});
   }
 }
 
@@ -85,13 +93,14 @@ void add_plain_edges(Handle graph, const Handle* from, const Handle* to, std::si
   add_graph_edges(graph, from, to, nullptr, count);
 }
 
-void remove_graph_edges(Handle handle, const Handle* from, const Handle* to, const EdgeData* edges,
-                        std::size_t count) {
+/// The driver removes an edge whatever its data.
+void remove_graph_edges(Handle handle, const Handle* from, const Handle* to,
+                        const EdgeData* /*edges*/, std::size_t count) {
   const auto graph = find_graph(handle);
   require(count == 0 || !has_memory_nodes(*graph), Error::kNotSupported);
   for (std::size_t index = 0; index < count; ++index) {
-    const Dependency edge{given(from)[index], edges != nullptr ? edges[index] : EdgeData{}};
-    require(std::erase(find_node(*graph, given(to)[index])->dependencies, edge) != 0);
+    const auto is_named = [&](const Dependency& on) { return on.node == given(from)[index]; };
+    require(std::erase_if(find_node(*graph, given(to)[index])->dependencies, is_named) != 0);
   }
 }
 
@@ -117,7 +126,7 @@ void check_edge(const NodeContent& from, const NodeContent& to, const EdgeData& 
   require(edge == EdgeData{.from_port = edge.from_port, .type = edge.type});
   require(edge.from_port <= EdgeData::kLaunchCompletionPort &&
           edge.type <= EdgeData::kProgrammatic);
-  require(type_of(from) == abi::NodeType::kKernel);
+  require(edge.from_port != 0 && type_of(from) == abi::NodeType::kKernel);
   require(edge.type == EdgeData::kProgrammatic ? type_of(to) == abi::NodeType::kKernel
                                                : edge.from_port != EdgeData::kProgrammatic);
 }

@@ -1,6 +1,7 @@
 #include "runtime/calls/graph_instances.hpp"
 
 #include "runtime/calls/graph_memory.hpp"
+#include "runtime/core/blocks.hpp"
 #include "runtime/core/stream_state.hpp"
 #include "runtime/core/transfers.hpp"
 
@@ -49,17 +50,28 @@ struct LaunchSurvey {
   }
 };
 
+/// The driver reads a small pageable source during the launch, before any node has run.
+Copy as_launched(Copy copy) {
+  constexpr Word kLargestInlineCopy = Word{64} << 10U;
+  const Block* target = block_at(copy.to.start);
+  if (block_at(copy.from.start) != nullptr || target == nullptr || target->is_on_host() ||
+      copy.rows * copy.layers != 1 || copy.width > kLargestInlineCopy) {
+    return copy;
+  }
+  copy.staged = std::make_shared<std::string>(host_bytes(copy.from.start), copy.width);
+  copy.from.start = reinterpret_cast<Address>(copy.staged->data());
+  return copy;
+}
+
 Operation operation_of(const NodeContent& content, bool overlaps) {
   if (const auto* kernel = std::get_if<KernelNode>(&content)) {
     Launch launch = kernel->launch;
     launch.overlaps = overlaps;
     return launch;
   }
-  if (const auto* copying = std::get_if<CopyNode>(&content)) return copying->copy;
+  if (const auto* copying = std::get_if<CopyNode>(&content)) return as_launched(copying->copy);
   if (const auto* fill = std::get_if<Fill>(&content)) return *fill;
-  if (const auto* host = std::get_if<HostNode>(&content)) {
-    return HostCall{[node = *host] { node.function(node.data); }};
-  }
+  if (const auto* host = std::get_if<HostNode>(&content)) return host_call(*host);
   if (const auto* node = std::get_if<AllocationNode>(&content)) {
     return allocation_task(node->allocation);
   }
@@ -105,9 +117,11 @@ Marker schedule_plan(const GraphPlan& plan, const Marker& start, const LaunchSur
     for (std::size_t edge = 0; edge < step.after.size(); ++edge) {
       const EdgeData& data = step.node.dependencies[edge].data;
       const std::size_t before = step.after[edge];
-      // An edge from any other port tells only that the kernel has begun.
-      starts[index].add(data.from_port == 0 ? ends[before] : starts[before]);
-      if (data.from_port != 0 && data.type == EdgeData::kProgrammatic) {
+      // An edge from any other port tells only that the kernel has begun, if the GPU can overlap
+      // two.
+      const bool is_early = data.from_port != 0 && posed_gpu().capability >= 90;
+      starts[index].add(is_early ? starts[before] : ends[before]);
+      if (is_early && data.type == EdgeData::kProgrammatic) {
         (overlapped ? *overlapped : overlapped.emplace()).add(ends[before]);
       }
     }
@@ -146,6 +160,7 @@ void instantiate_with_parameters(Handle* handle, Handle graph_handle,
   given(parameters)->error_node = 0;
   parameters->result = kError;
   const auto graph = find_graph(graph_handle);
+  require_no_capture();
   const std::uint64_t flags = parameters->flags;
   require(handle != nullptr && flags < 2 * GraphInstance::kUsesNodePriority);
   if ((flags & GraphInstance::kLaunchesOnDevice) != 0) {
@@ -173,7 +188,7 @@ void instantiate_graph(Handle* handle, Handle graph, std::uint64_t flags) {
 }
 
 void get_instance_flags(Handle instance, std::uint64_t* flags) {
-  *given(flags) = find_instance(instance)->flags & ~GraphInstance::kUploads;
+  *given(flags) = find_instance(instance)->flags & GraphInstance::kFreesOnLaunch;
 }
 
 void destroy_instance(Handle handle) {

@@ -58,8 +58,8 @@ void get_driver_kernel_parameters(Handle node, abi::DriverKernelNodeParameters* 
 void require_kernel_hint(NodeAttribute attribute) {
   using enum NodeAttribute;
   require(attribute == kAccessWindow || attribute == kClusterPolicy || attribute == kCarveout ||
-          attribute == kDeviceUpdatable ||
-          (attribute >= kPriority && attribute <= kPreferredCluster));
+          attribute == kDeviceUpdatable || (attribute >= kPriority && attribute <= kDomain) ||
+          (attribute == kPreferredCluster && posed_gpu().capability >= 100));
 }
 
 void get_kernel_node_attribute(Handle node, NodeAttribute attribute, AttributeValue* value) {

@@ -132,7 +132,8 @@ AllocationNode allocation_content(abi::AllocationNodeParameters* parameters) {
   constexpr int kPinned = 1;
   constexpr int kOnDevice = 1;
   require(given(parameters)->type == kPinned && parameters->location_type == kOnDevice &&
-          parameters->handle_types == 0 && parameters->bytes != 0);
+          parameters->bytes != 0);
+  require(parameters->handle_types == 0, Error::kNotSupported);
   require(parameters->device >= 0 && parameters->device < static_cast<int>(settings().devices));
   require(parameters->access != nullptr || parameters->access_count == 0);
   const auto allocation = std::make_shared<GraphAllocation>();

@@ -113,7 +113,8 @@ Context& context_or_current(Handle context) {
 
 Handle add_checked_node(Handle handle, std::vector<Dependency> dependencies, NodeContent content) {
   Graph& graph = *find_graph(handle);
-  for (const auto& [node, edge] : dependencies) check_edge(find_node(node)->content, content, edge);
+  for (const Dependency& on : dependencies)
+    check_edge(find_node(on.node)->content, content, on.data);
   if (type_of(content) >= abi::NodeType::kAllocation) {
     require(!graph.is_child, Error::kNotSupported);
     check_free_node(graph, content);

@@ -124,10 +124,10 @@ abi::UpdateOutcome update_from_graph(GraphPlan& plan, const Graph& graph, std::u
 }
 
 void update_instance(Handle handle, Handle graph, abi::UpdateOutcome* outcome) {
-  *given(outcome) = {.result = UpdateResult::kError};
   const auto instance = find_instance(handle);
-  *outcome = update_from_graph(instance->plan, *find_graph(graph), instance->flags);
-  require(outcome->result == UpdateResult::kSuccess, Error::kGraphUpdateFailure);
+  const auto found = update_from_graph(instance->plan, *find_graph(graph), instance->flags);
+  if (outcome != nullptr) *outcome = found;
+  require(found.result == UpdateResult::kSuccess, Error::kGraphUpdateFailure);
 }
 
 GraphStep* step_of_node(GraphPlan& plan, Handle node) {
@@ -166,8 +166,12 @@ void set_instance_content(Handle instance, Handle node, NodeContent content) {
     keep_attributes(*old, *kernel);
   }
   require(judge_change(step.node.content, content, flags) == UpdateResult::kSuccess);
+  if (const auto* copying = std::get_if<CopyNode>(&content)) {
+    require(copying->copy.rows * copying->copy.layers == 1);
+  }
   if (const auto* child = std::get_if<ChildNode>(&content)) {
-    require(update_from_graph(step.child, *child->graph, flags).result == UpdateResult::kSuccess);
+    require(update_from_graph(step.child, *child->graph, flags).result == UpdateResult::kSuccess,
+            Error::kGraphUpdateFailure);
   }
   step.node.content = std::move(content);
   step.node.site = call_site();

@@ -106,9 +106,11 @@ std::shared_ptr<Graph> clone_graph(const Graph& original) {
   require(!has_memory_nodes(original), Error::kNotSupported);
   auto clone = create_graph();
   clone->user_objects = original.user_objects;
+  clone->edges_added = original.edges_added;
   std::map<Handle, Handle> twins;
   for (const auto& node : original.nodes) {
-    Node& twin = add_node(*clone, node->content, node->dependencies);
+    Node& twin = add_node(*clone, node->content, {});
+    twin.dependencies = node->dependencies;
     twin.original = node->handle;
     twin.context = node->context;
     twin.site = node->site;

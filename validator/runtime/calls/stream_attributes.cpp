@@ -55,7 +55,7 @@ bool is_valid_hint(NodeAttribute attribute, const AttributeValue& value) {
 
 AttributeValue hint_of(const AttributeValues& values, NodeAttribute attribute) {
   if (const auto found = values.find(attribute); found != values.end()) return found->second;
-  if (attribute == NodeAttribute::kSynchronisation) return {1};
+  if (attribute == NodeAttribute::kSynchronisation) return {~0U};
   // The remote domain is the second, if there is one.
   if (attribute == NodeAttribute::kDomainMap && synchronisation_domains() > 1) return {1U << 8U};
   return {};

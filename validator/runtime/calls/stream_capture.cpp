@@ -85,7 +85,7 @@ void get_capture_info(Handle handle, CaptureStatus* status, std::uint64_t* id, H
   Stream& stream = *find_stream(handle);
   stream.listed_nodes.clear();
   stream.listed_edges.clear();
-  for (const auto& [node, edge] : stream.captured_end) {
+  for (const auto& [node, edge, number] : stream.captured_end) {
     require(nodes == nullptr || edges != nullptr || edge == EdgeData{}, Error::kLossyQuery);
     stream.listed_nodes.push_back(node);
     stream.listed_edges.push_back(edge);

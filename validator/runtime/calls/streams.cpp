@@ -35,7 +35,7 @@ void destroy_stream(Handle handle) {
 void query_stream(Handle handle) {
   const auto stream = use_uncaptured_stream(handle);
   require_no_capture();
-  require(poll(end_of(*stream)), Error::kNotReady);
+  require(poll(awaited_of(*stream)), Error::kNotReady);
 }
 
 void synchronise_stream(Handle handle) {
@@ -115,20 +115,20 @@ void launch_host_function(Handle handle, void (*function)(void*), void* data) {
   if (const auto stream = use_stream(handle); stream->capture) {
     capture_node(*stream, HostNode{function, data});
   } else {
-    submit(handle, HostCall{[=] { function(data); }});
+    submit(handle, host_call({function, data}));
   }
 }
 
 void add_stream_callback(Handle stream, void (*callback)(Handle, Error, void*), void* data,
                          unsigned flags) {
   require(callback != nullptr && flags == 0);
-  submit(stream, HostCall{[=] { callback(stream, Error::kSuccess, data); }});
+  submit(stream, HostCall{[=] { callback(stream, sticky_error(), data); }});
 }
 
 template <class Value>
 void write_stream_value(Handle stream, Address address, Value value, unsigned flags) {
   const Extent bytes{address, sizeof(Value)};
-  require(flags <= 1 && address % sizeof(Value) == 0 && is_in_blocks(bytes));
+  require(flags == 0 && address % sizeof(Value) == 0 && is_in_blocks(bytes));
   if (use_stream(stream)->capture) not_modelled("a stream's memory operations in a graph");
   // The host would poll such a word, and we could not tell what it had waited for.
   if (block_at(address)->is_on_host()) {

@@ -2,6 +2,12 @@
 
 namespace ptxgate::runtime {
 
+HostCall host_call(HostNode node) {
+  return {[node] {
+    if (sticky_error() == Error::kSuccess) node.function(node.data);
+  }};
+}
+
 std::shared_ptr<Graph> create_graph() {
   auto graph = std::make_shared<Graph>();
   graph->handle = add_handle(graph, nullptr);
@@ -30,6 +36,7 @@ std::shared_ptr<Node> find_node(const Graph& graph, Handle handle) {
 }
 
 Node& add_node(Graph& graph, NodeContent content, std::vector<Dependency> dependencies) {
+  for (Dependency& on : dependencies) on.number = ++graph.edges_added;
   const auto node = std::make_shared<Node>(Node{.content = std::move(content),
                                                 .dependencies = std::move(dependencies),
                                                 .graph = &graph,

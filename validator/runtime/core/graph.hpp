@@ -28,8 +28,7 @@ struct EdgeData {
 struct Dependency {
   Handle node = 0;
   EdgeData data;
-
-  bool operator==(const Dependency&) const = default;
+  std::uint64_t number = 0;  ///< In a graph, it tells the order in which the edges were added.
 };
 
 inline bool has_node(const std::vector<Dependency>& dependencies, Handle node) {
@@ -75,6 +74,9 @@ struct HostNode {
   void* data = nullptr;
 };
 
+/// The function is not called once a kernel has faulted.
+HostCall host_call(HostNode node);
+
 struct ChildNode {
   std::shared_ptr<Graph> graph;
 };
@@ -114,6 +116,7 @@ struct Graph {
   std::vector<std::shared_ptr<Node>> nodes;  ///< In the order in which they were added.
   /// With the number of references that it holds.
   std::map<std::shared_ptr<UserObject>, std::uint64_t> user_objects;
+  std::uint64_t edges_added = 0;
   bool is_child = false;
   std::weak_ptr<void> instance;  ///< The last executable graph that was made of it.
 };

@@ -62,6 +62,9 @@ std::shared_ptr<Stream> use_uncaptured_stream(Handle handle);
 
 /// All that the stream's next operation follows, by the rules of the legacy stream too.
 Marker end_of(const Stream& stream);
+/// All that a wait for the stream waits for. A blocking stream follows the legacy stream only once
+/// it is given more work.
+Marker awaited_of(const Stream& stream);
 /// Makes its later work follow these operations.
 void extend(Stream& stream, const Marker& marker);
 /// Makes all later work of a context follow them.
@@ -82,6 +85,8 @@ void close_capture(StreamCapture& capture);
 /// The captures that a use of this context's legacy stream would have to wait for.
 std::vector<std::shared_ptr<StreamCapture>> captures_blocking(const Context& context);
 [[noreturn]] void invalidate(StreamCapture& capture, Error error);
+/// For a launch that failed. It takes any handle, and does nothing unless that is capturing.
+void invalidate_capture_of(Handle stream);
 Node& capture_node(Stream& stream, NodeContent content);
 /// Adds those that are new to what a capturing stream's next node will depend on.
 void join_captured(Stream& stream, const std::vector<Dependency>& nodes);

@@ -37,7 +37,7 @@ void capture_operation(Stream& stream, Operation operation) {
   if (auto* launch = std::get_if<Launch>(&operation)) {
     // In a graph it is the edges that allow an overlap.
     if (std::exchange(launch->overlaps, false)) {
-      for (auto& [node, data] : stream.captured_end) {
+      for (auto& [node, data, number] : stream.captured_end) {
         if (!std::holds_alternative<KernelNode>(find_node(node)->content)) continue;
         data = {.from_port = EdgeData::kProgrammatic, .type = EdgeData::kProgrammatic};
       }
@@ -79,15 +79,20 @@ std::shared_ptr<Stream> use_stream(Handle handle) {
 }
 
 std::shared_ptr<Stream> use_uncaptured_stream(Handle handle) {
-  auto stream = use_stream(handle);
-  if (stream->capture) invalidate(*stream->capture, Error::kCaptureUnsupported);
-  return stream;
+  if (const auto capture = find_stream(handle)->capture) {
+    invalidate(*capture, Error::kCaptureUnsupported);
+  }
+  return use_stream(handle);
 }
 
 Marker end_of(const Stream& stream) {
   Marker marker = implicit_work(stream);
   marker.add(stream.end);
   return marker;
+}
+
+Marker awaited_of(const Stream& stream) {
+  return stream.is_legacy ? end_of(stream) : stream.end;
 }
 
 void extend(Stream& stream, const Marker& marker) {
@@ -132,11 +137,16 @@ void submit(Handle stream, Operation operation) {
 }
 
 void synchronise(Handle stream) {
-  finish(end_of(*use_uncaptured_stream(stream)));
+  finish(awaited_of(*use_uncaptured_stream(stream)));
 }
 
 bool is_capturing(Handle stream) {
   return find_stream(stream)->capture != nullptr;
+}
+
+void invalidate_capture_of(Handle stream) {
+  if (stream > kPerThreadStream && !try_handle<Stream>(stream)) return;
+  if (const auto capture = find_stream(stream)->capture) capture->is_invalidated = true;
 }
 
 Context& context_of(Handle stream) {
