@@ -18,6 +18,7 @@ enum class Error : int {
   kInvalidCopyDirection = 21,
   kInvalidFilterSetting = 26,
   kInvalidNormSetting = 27,
+  kDevicesUnavailable = 46,
   kMissingConfiguration = 52,
   kInvalidDeviceFunction = 98,
   kInvalidDevice = 101,

@@ -185,7 +185,7 @@ std::optional<Refusal> set_kernel_attribute(const Pose& gpu, KernelState& kernel
     case kClusterWidth:
     case kClusterHeight:
     case kClusterDepth:
-      if (kernel.resources.required_cluster) return Refusal{Error::kNotPermitted};
+      if (kernel.resources.required_cluster) return invalid;
       kernel.set_cluster.at(attribute - kClusterWidth) = value;
       break;
     case kAllowsLargeClusters: kernel.allows_large_clusters = value != 0; break;

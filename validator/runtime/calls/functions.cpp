@@ -69,7 +69,8 @@ void set_kernel_cache(const void* kernel, int choice, int device) {
 void get_function_name(const char** name, const void* kernel) {
   static std::set<std::string> names;
   const std::string symbol = symbol_of(kernel);
-  require(!symbol.empty(), kernel == nullptr ? Error::kInvalidValue : Error::kInvalidHandle);
+  require(!symbol.empty(),
+          kernel == nullptr ? Error::kInvalidDeviceFunction : Error::kInvalidHandle);
   *given(name) = names.insert(symbol).first->c_str();
 }
 

@@ -97,7 +97,12 @@ void list_functions(Handle* functions, unsigned most, Handle handle) {
 void add_library(Handle* handle, const std::shared_ptr<Library>& library,
                  const JitOptions& options) {
   given(handle);
-  compile_and_report(*library, options);
+  try {
+    compile_and_report(*library, options);
+  } catch (const Failure& failure) {
+    // The driver loads a library only when it is used, and refuses it then.
+    library->choice = failure.refusal;
+  }
   *handle = library->handle = add_handle(library, nullptr);
 }
 

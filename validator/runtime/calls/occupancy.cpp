@@ -1,3 +1,4 @@
+#include "arch/multiprocessor.hpp"
 #include "runtime/calls/launch_config.hpp"
 #include "runtime/core/modules.hpp"
 
@@ -31,12 +32,11 @@ void count_active_blocks(int* blocks, const void* kernel, int threads, Word dyna
 void find_available_shared(Word* bytes, const void* kernel, int blocks, int threads) {
   const auto function = find_function(kernel);
   require(blocks > 0 && threads > 0 && blocks_on_one(*function, threads, 0) >= blocks);
-  Word fits = 0;
-  for (Word too_much = attribute_of(*function, kDynamicSharedAttribute) + 1; fits + 1 < too_much;) {
-    const Word middle = (fits + too_much) / 2;
-    (blocks_on_one(*function, threads, middle) >= blocks ? fits : too_much) = middle;
-  }
-  *given(bytes) = fits;
+  // Like the driver, it forgets the KiB that the system keeps for each block.
+  const Word share =
+      multiprocessor_of(posed_gpu().limits())->shared_kib * 1024 / blocks / 128 * 128;
+  *given(bytes) = std::min<Word>(share - function->state.resources.static_shared,
+                                 attribute_of(*function, kDynamicSharedAttribute));
 }
 
 /// The largest of the block sizes that fill an SM best.

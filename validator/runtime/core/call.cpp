@@ -109,7 +109,7 @@ void not_modelled(const std::string& what, const std::string& cure) {
 
 Error last_error(bool clears) {
   auto& caller = of_this_thread<Caller>();
-  const Error error = sticky_error() == Error::kSuccess ? caller.last_error : sticky_error();
+  const Error error = caller.last_error;
   for (const UnreadLaunch& launch : std::exchange(caller.unread, {})) {
     if (launch.error == error) report({.kind = EntryKind::kRead, .number = launch.number});
   }

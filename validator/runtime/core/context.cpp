@@ -95,6 +95,8 @@ void reset_context(Context& context) {
   std::exchange(context.parts, {});
   remove_blocks_of(context);
   for (Context& other : driver.contexts) other.peers.erase(&context);
+  // A reset does not bring back a process that has had a fault.
+  if (driver.sticky_error != Error::kSuccess) driver.sticky_error = Error::kDevicesUnavailable;
   context.peers.clear();
   context.limits.clear();
   context.is_active = context.is_held_by_runtime = false;
