@@ -40,8 +40,9 @@ struct StreamRaces : Workspace {
 
   void check_kernels_race(const Strings& scenarios) const {
     for (const std::string& scenario : scenarios) {
-      check_found(scenario, {"`consume` at " + place_of("void consume("),
-                             "`produce` at " + place_of("void produce("), "no stream, event"});
+      check_found(scenario,
+                  {"`consume` at " + place_of("sums[threadIdx.x] +="),
+                   "`produce` at " + place_of("data[threadIdx.x] ="), "no stream, event"});
     }
   }
 };
@@ -66,7 +67,8 @@ BOOST_AUTO_TEST_CASE(streams_race_unless_an_event_orders_them) {
 
 BOOST_AUTO_TEST_CASE(only_the_legacy_stream_orders_others_and_only_blocking_ones) {
   check_kernels_race({"after_the_default_stream", "before_the_default_stream",
-                      "through_the_default_stream", "streams_of_two_threads"});
+                      "through_the_default_stream", "built_for_per_thread_streams",
+                      "streams_of_two_threads"});
 }
 
 BOOST_AUTO_TEST_CASE(memory_is_freed_in_the_order_of_its_stream) {
@@ -97,6 +99,13 @@ BOOST_AUTO_TEST_CASE(the_host_races_with_work_that_it_has_not_waited_for) {
   check_found("pinned_read_early", {"the host reads", "cudaMemcpyAsync writes"});
   check_found("source_reused_early", {"the host writes", "cudaMemcpyAsync reads"});
   check_found("host_function", {"a host function", "`produce`"});
+}
+
+BOOST_AUTO_TEST_CASE(a_graph_for_the_device_to_launch_is_not_judged) {
+  const Run run =
+      ptxgate({"app", "--as", "H100", "--", program(), "wrong", "launched_from_the_device"});
+  BOOST_TEST(run.exit_code == 3, run.output);
+  CHECK_CONTAINS(run.cells("*").front().message, "launched from the device");
 }
 
 BOOST_AUTO_TEST_SUITE_END()
