@@ -29,7 +29,8 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -static-libstdc++ ptxgate_has_static_libstdcxx)
 target_link_options(ptxgate_runtime PRIVATE $<$<BOOL:${ptxgate_has_static_libstdcxx}>:-static-libstdc++>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
-target_link_options(ptxgate_runtime PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections)
+target_link_options(ptxgate_runtime PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections
+                    LINKER:--no-undefined)
 set_property(TARGET ptxgate_runtime PROPERTY LINK_DEPENDS ${exports})
 
 add_subdirectory(loader)

@@ -26,6 +26,7 @@ enum class Type : int {
   kComplexI8 = 7,
   kI32 = 10,
   kBf16 = 14,
+  kFirstF8 = 28,  ///< Only cuBLASLt takes this one and those after it.
 };
 
 /// A cublasComputeType_t.

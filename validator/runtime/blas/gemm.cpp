@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <cstdio>
+#include <cstring>
+
 #include "runtime/blas/product.hpp"
 #include "runtime/blas/session.hpp"
 #include "runtime/core/streams.hpp"
@@ -17,6 +20,7 @@ Type factor_type(const Product& product, Compute compute) {
   const auto is = [&](Type inputs, Type output) {
     return product.a.type == inputs && product.b.type == inputs && product.c.type == output;
   };
+  require_valid(product.a.type < kFirstF8, "only cuBLASLt takes that type");
   switch (compute) {
     case Compute::kF16:
     case Compute::kF16Pedantic:
@@ -50,28 +54,57 @@ constexpr Compute compute_for(Type type) {
   return type == Type::kF64 || type == Type::kComplexF64 ? Compute::kF64 : Compute::kF32;
 }
 
-void check_operand(const char* name, const Operand& matrix, Stride rows, Stride columns) {
-  require_valid(static_cast<unsigned>(matrix.transpose) <= 2, "there is no such transposition");
-  const Stride least = std::max<Stride>(1, matrix.transpose == Transpose::kNo ? rows : columns);
-  if (matrix.leading < least) {
-    refuse(Status::kInvalidValue,
-           fmt::format("{} is {}, and must be at least {}", name, matrix.leading, least));
-  }
+/// As in Fortran's BLAS: "SGEMM ".
+std::string routine_name() {
+  std::string name = split(current_call().name + std::strlen("cublas"), "_").front();
+  if (!name.ends_with("gemm")) return name;
+  return name.substr(0, 1) + "GEMM ";
 }
 
-void submit_product(Handle handle, const Product& product, Compute compute) {
-  const Session& session = find_session(handle);
-  require_valid(std::min({product.m, product.n, product.k, product.batches}) >= 0,
-                "a size is negative");
-  check_operand("lda", product.a, product.m, product.k);
-  check_operand("ldb", product.b, product.k, product.n);
-  check_operand("ldc", product.c, product.m, product.n);
+/// cuBLAS also prints the number of the wrong parameter.
+void require_parameter(bool condition, int number, const std::string& cause) {
+  if (condition) return;
+  std::printf(" ** On entry to %s parameter number %d had an illegal value\n",
+              routine_name().c_str(), number);
+  refuse(Status::kInvalidValue, cause);
+}
+
+bool is_known(Transpose transpose) {
+  return transpose >= Transpose::kNo && transpose <= Transpose::kConjugate;
+}
+
+void check_leading(int number, const char* name, const Operand& matrix, Stride rows,
+                   Stride columns) {
+  const Stride least = std::max<Stride>(1, matrix.transpose == Transpose::kNo ? rows : columns);
+  require_parameter(matrix.leading >= least, number,
+                    fmt::format("{} is {}, and must be at least {}", name, matrix.leading, least));
+}
+
+void check_shape(const Product& product) {
+  require_parameter(is_known(product.a.transpose), 1, "transa is no operation");
+  require_parameter(is_known(product.b.transpose), 2, "transb is no operation");
+  require_parameter(product.m >= 0, 3, "m is negative");
+  require_parameter(product.n >= 0, 4, "n is negative");
+  require_parameter(product.k >= 0, 5, "k is negative");
+  check_leading(8, "lda", product.a, product.m, product.k);
+  check_leading(10, "ldb", product.b, product.k, product.n);
+  check_leading(13, "ldc", product.c, product.m, product.n);
+  require_parameter(product.batches >= 0, 14, "the number of batches is negative");
+}
+
+void submit_product(const Session& session, const Product& product, Compute compute) {
   if (product.m == 0 || product.n == 0 || product.batches == 0) return;
   const Type factors = factor_type(product, compute);
   require_valid(product.alpha != 0 && product.beta != 0, "alpha or beta is null");
   if (factors == Type::kI32 && (product.a.leading % 4 != 0 || product.b.leading % 4 != 0))
     refuse(Status::kNotSupported, "for integers, lda and ldb must be multiples of 4");
   submit(session.stream, task_for(product, factors, session.pointer_mode == kDevicePointerMode));
+}
+
+void gemm(Handle handle, const Product& product, Compute compute) {
+  const Session& session = find_session(handle);
+  check_shape(product);
+  submit_product(session, product, compute);
 }
 
 /// The calls that are given their types. `Int` is 64 bits wide for the names that end in _64.
@@ -81,19 +114,18 @@ struct Mixed {
                       Address a, Type a_type, Int lda, Stride a_stride, Address b, Type b_type,
                       Int ldb, Stride b_stride, Address beta, Address c, Type c_type, Int ldc,
                       Stride c_stride, Int batches, Compute compute) {
-    submit_product(
-        handle,
-        {m, n, k, Operand{a, a_type, lda, a_stride, ta}, Operand{b, b_type, ldb, b_stride, tb},
-         Operand{c, c_type, ldc, c_stride}, alpha, beta, batches},
-        compute);
+    gemm(handle,
+         {m, n, k, Operand{a, a_type, lda, a_stride, ta}, Operand{b, b_type, ldb, b_stride, tb},
+          Operand{c, c_type, ldc, c_stride}, alpha, beta, batches},
+         compute);
   }
   static void listed(Handle handle, Transpose ta, Transpose tb, Int m, Int n, Int k, Address alpha,
                      Address a, Type a_type, Int lda, Address b, Type b_type, Int ldb, Address beta,
                      Address c, Type c_type, Int ldc, Int batches, Compute compute) {
-    submit_product(handle,
-                   {m, n, k, Operand{a, a_type, lda, 0, ta}, Operand{b, b_type, ldb, 0, tb},
-                    Operand{c, c_type, ldc}, alpha, beta, batches, true},
-                   compute);
+    gemm(handle,
+         {m, n, k, Operand{a, a_type, lda, 0, ta}, Operand{b, b_type, ldb, 0, tb},
+          Operand{c, c_type, ldc}, alpha, beta, batches, true},
+         compute);
   }
   static void single(Handle handle, Transpose ta, Transpose tb, Int m, Int n, Int k, Address alpha,
                      Address a, Type a_type, Int lda, Address b, Type b_type, Int ldb, Address beta,
@@ -131,13 +163,18 @@ struct Uniform {
   /// y = alpha A x + beta y, transposed so that the steps of x and y are leading dimensions.
   static void by_vector(Handle handle, Transpose ta, Int m, Int n, Address alpha, Address a,
                         Int lda, Address x, Int x_step, Address beta, Address y, Int y_step) {
-    require_valid(static_cast<unsigned>(ta) <= 2, "there is no such transposition");
+    const Session& session = find_session(handle);
+    require_valid(is_known(ta) && m >= 0 && n >= 0 && lda >= std::max<Int>(1, m) && y_step != 0,
+                  "trans, m, n, lda or incy is wrong");
     if (x_step < 0 || y_step < 0) not_modelled("gemv with a negative step", "reverse the vector");
-    const bool is_plain = ta == Transpose::kNo;
     // Unlike GEMM, it leaves y alone if A is empty.
-    single(handle, Transpose::kNo, is_plain ? Transpose::kYes : Transpose::kNo,
-           m == 0 || n == 0 ? 0 : 1, is_plain ? m : n, is_plain ? n : m, alpha, x, x_step, a, lda,
-           beta, y, y_step);
+    if (m == 0 || n == 0) return;
+    const bool is_plain = ta == Transpose::kNo;
+    const Operand matrix{a, kType, lda, 0, is_plain ? Transpose::kYes : Transpose::kNo};
+    submit_product(session,
+                   {1, is_plain ? m : n, is_plain ? n : m, Operand{x, kType, x_step}, matrix,
+                    Operand{y, kType, y_step}, alpha, beta},
+                   compute_for(kType));
   }
 };
 

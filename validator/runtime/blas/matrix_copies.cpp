@@ -29,6 +29,10 @@ void copy_columns(Count rows, Count columns, Count size, Address from, Count fro
   submit_copy(stream, copy, is_async);
 }
 
+void check_count(Count count) {
+  if (count < 0) refuse(Status::kMappingError, "the number of elements is negative");
+}
+
 template <class Int, bool kToDevice>
 struct Copies {
   static void matrix(Int rows, Int columns, Int size, Address from, Int from_step, Address to,
@@ -40,10 +44,12 @@ struct Copies {
     copy_columns<kToDevice>(rows, columns, size, from, from_step, to, to_step, stream, true);
   }
   static void vector(Int count, Int size, Address from, Int from_step, Address to, Int to_step) {
+    check_count(count);
     matrix(1, count, size, from, from_step, to, to_step);
   }
   static void vector_async(Int count, Int size, Address from, Int from_step, Address to,
                            Int to_step, Handle stream) {
+    check_count(count);
     matrix_async(1, count, size, from, from_step, to, to_step, stream);
   }
 };

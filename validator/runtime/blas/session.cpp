@@ -29,7 +29,7 @@ const StatusText& text_of(Status status) {
       {14, "CUBLAS_STATUS_INTERNAL_ERROR", "an internal operation failed"},
       {15, "CUBLAS_STATUS_NOT_SUPPORTED", "the requested functionality is not supported"},
       {16, "CUBLAS_STATUS_LICENSE_ERROR", "the license check failed"}};
-  static constexpr StatusText kUnknown{-1, "<unknown>", "<unknown>"};
+  static constexpr StatusText kUnknown{-1, "unrecognized status", "unrecognized status"};
   const auto* found = std::ranges::find(kTexts, static_cast<int>(status), &StatusText::status);
   return found == std::end(kTexts) ? kUnknown : *found;
 }
@@ -73,8 +73,7 @@ void set_pointer_mode(Handle handle, int mode) {
 
 void set_math_mode(Handle handle, int mode) {
   Session& session = find_session(handle);
-  // Two flags may be added to one of five modes.
-  require_valid(static_cast<unsigned>(mode & ~(8 | 16)) <= 4, "there is no such math mode");
+  require_valid(mode >= 0 && mode < 32, "there is no such math mode");
   session.math_mode = mode;
 }
 
@@ -90,10 +89,9 @@ void set_sm_target(Handle handle, int count) {
   session.sm_target = count;
 }
 
-/// Our products need no workspace.
-void set_workspace(Handle handle, Address workspace, std::size_t /*bytes*/) {
+/// Our products need no workspace, and cuBLAS takes any.
+void set_workspace(Handle handle, Address /*workspace*/, std::size_t /*bytes*/) {
   find_session(handle);
-  require_valid(workspace % 256 == 0, "the workspace is not aligned to 256 bytes");
 }
 
 template <class Value, Value Session::* kSetting>

@@ -47,7 +47,7 @@ const DriverExport& per_thread_twin(const DriverExport& form) {
 void find_entry_point(const char* name, void** function, int version, std::uint64_t flags,
                       EntryStatus* status) {
   require(name != nullptr && function != nullptr);
-  require(flags <= kPerThreadForm && version <= kNewestEntryPoints);
+  require(flags <= (kLegacyForm | kPerThreadForm) && version <= kNewestEntryPoints);
   const DriverExport* form = form_of(name, version);
   if (status != nullptr) {
     *status = form != nullptr                                ? EntryStatus::kFound
@@ -56,7 +56,7 @@ void find_entry_point(const char* name, void** function, int version, std::uint6
   }
   *function = nullptr;
   if (form == nullptr) return;
-  if (flags == kPerThreadForm || (flags == kDefaultForm && current_call().is_per_thread))
+  if ((flags & kPerThreadForm) != 0 || (flags == kDefaultForm && current_call().is_per_thread))
     form = &per_thread_twin(*form);
   void* const modelled = find_call(form->name, 1);
   *function = modelled != nullptr ? modelled : reinterpret_cast<void*>(form->refuse);
