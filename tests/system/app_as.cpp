@@ -110,7 +110,7 @@ BOOST_AUTO_TEST_CASE(each_finding_fails_a_program_that_exits_with_0_and_needs_it
   const Run both =
       ptxgate({"report", stored, "--waivers",
                write("both.toml", waiver("The first race") + waiver("The second race"))});
-  BOOST_TEST(both.cells("*").front().waived(), both.output);
+  BOOST_TEST(both.exit_code == 0, both.output);
   BOOST_TEST(both.results.readiness.at(0).failed == 0U);
 }
 

@@ -123,6 +123,30 @@ BOOST_AUTO_TEST_CASE(a_waived_finding_hides_no_wrong_output) {
   BOOST_TEST(as_two(finding + "echo 2", {"--waivers", waivers}).verdicts("*/B200") == "mismatch");
 }
 
+BOOST_AUTO_TEST_CASE(with_every_cell_waived_only_a_program_that_was_right_passes) {
+  const fs::path waivers = write("waivers.toml",
+                                 "[[waiver]]\ncells = '*'\nverdict = 'race'\nreason = 'known'\n"
+                                 "[[waiver]]\ncells = '*'\nverdict = 'crash'\nreason = 'known'\n");
+  const std::string finding = recording({{RecordKind::kFinding, "a race", Verdict::kRace, "k"}});
+  BOOST_TEST(as_two(finding, {"--waivers", waivers}).exit_code == 0);
+  BOOST_TEST(as_two(finding + "exit 1", {"--waivers", waivers}).exit_code == 3);
+}
+
+BOOST_AUTO_TEST_CASE(each_build_and_input_runs_as_each_gpu) {
+  script(runs_a_kernel() + "echo $1", "good");
+  script(runs_a_kernel() + "is B200 && [ $1 = 2 ] && echo 3 || echo $1", "bad");
+  const std::string keys =
+      "builds = { good = 'good', bad = 'bad' }\ninputs = { one = ['1'], two = ['2'] }\n"
+      "args = ['{input}']\nas = ['H200', 'B200']";
+  const Run run = manifest(keys);
+  BOOST_TEST(run.results.cells.size() == 8U);
+  BOOST_TEST(tally(run.results.cells).failed == 1U, run.output);
+  BOOST_TEST(run.results.readiness.back().kernels == 2U);
+  const Run filtered = manifest(keys, {"--filter", "demo/two/bad/as/B200"});
+  BOOST_TEST(filtered.results.cells.size() == 2U);
+  BOOST_TEST(filtered.verdicts("demo/two/bad/as/B200") == "mismatch");
+}
+
 BOOST_AUTO_TEST_CASE(a_timeout_is_not_judged_and_names_the_kernel) {
   const Run run =
       quick(runs_a_kernel() + recording({{.kind = RecordKind::kProgress, .kernel = "_Z4slowv"}}) +

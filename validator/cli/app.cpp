@@ -171,6 +171,7 @@ std::string reproduce_command(const Invocation& invocation, const Arguments& arg
   std::ranges::copy(arguments.operands(), std::back_inserter(words));
   for (const auto& options : {command_options(), setting_options()}) {
     for (const auto& option : options) {
+      if (option.name == "devices" && cell.key.evidence == Evidence::kGpu) continue;
       if (option.value.empty() && arguments.has(option.name)) words.push_back("--" + option.name);
       for (const auto& value : arguments.all(option.name))
         words.push_back("--" + option.name + "=" + value);

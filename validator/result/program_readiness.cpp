@@ -52,6 +52,15 @@ TargetReadiness row_of(const Cell& first, const std::vector<Cell>& cells) {
 
 }  // namespace
 
+bool program_was_right(const Cell& cell) {
+  const auto is_of_output = [](Verdict verdict) {
+    return (is_wrong_output(verdict) && verdict != Verdict::kOutOfBounds) ||
+           verdict == Verdict::kWrongPath;
+  };
+  return cell.key.is_posed() && cell.app() != nullptr && cell.app()->ran_a_kernel() &&
+         cell.was_compared() && std::ranges::none_of(cell.verdicts(), is_of_output);
+}
+
 std::vector<TargetReadiness> assess_programs(const std::vector<Cell>& cells) {
   std::vector<TargetReadiness> rows;
   std::set<std::string> seen;

@@ -14,4 +14,8 @@ inline bool passed_without_kernels(const Cell& cell) {
          !cell.app()->ran_a_kernel();
 }
 
+/// A run as a named GPU in which kernels ran and the program's status and output were right. Only
+/// the checkers can have failed it.
+bool program_was_right(const Cell& cell);
+
 }  // namespace ptxgate::inline result

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "result/program_readiness.hpp"
+
 namespace ptxgate::inline result {
 
 std::string utc_now() {
@@ -41,7 +43,7 @@ Strings reasons_unjudged(const Results& results) {
   // A shard's share may be empty. The merge asks this of all the shards together.
   if (!results.gated || results.shard) return {};
   if (counts.checked() == 0) return {"nothing was checked"};
-  if (has_only_waived_cells(results))
+  if (has_only_waived_cells(results) && std::ranges::none_of(results.cells, program_was_right))
     return {"nothing passed: every cell that was checked failed and is waived"};
   return {};
 }
