@@ -147,6 +147,18 @@ BOOST_AUTO_TEST_CASE(each_build_and_input_runs_as_each_gpu) {
   BOOST_TEST(filtered.verdicts("demo/two/bad/as/B200") == "mismatch");
 }
 
+BOOST_AUTO_TEST_CASE(a_library_with_much_thread_local_storage_gets_its_cure) {
+  write("large.c", "__thread char large[65536];\nchar* get(void) { return large; }\n");
+  tool("gcc", {"-shared", "-fPIC", "-ftls-model=initial-exec", "large.c", "-o", "large.so"});
+  const Strings words{"--as", "H100", "--",
+                      script(runs_a_kernel() + "LD_PRELOAD=../large.so /bin/true")};
+  const Run run = app(words);
+  BOOST_TEST(run.exit_code == 3, run.output);
+  CHECK_CONTAINS(message(run, "*"), "GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1048576");
+  BOOST_TEST(app(words, {{"GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=1048576"}}).exit_code ==
+             0);
+}
+
 BOOST_AUTO_TEST_CASE(a_timeout_is_not_judged_and_names_the_kernel) {
   const Run run =
       quick(runs_a_kernel() + recording({{.kind = RecordKind::kProgress, .kernel = "_Z4slowv"}}) +

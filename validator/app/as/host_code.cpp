@@ -5,7 +5,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <span>
+#include <cstdlib>
+#include <utility>
 
 #include "support/symbols.hpp"
 

@@ -152,6 +152,10 @@ std::string PosedRun::why_unjudged(const Application& app, HostCode& host) const
   const ProcessEnd& end = execution.end;
   if (end.timed_out) return describe_timeout(app);
   if (end.signalled()) return {};
+  if (!end.succeeded() && contains(end.output, "cannot allocate memory in static TLS block")) {
+    return "under LD_AUDIT, glibc leaves too little thread-local storage for one of its libraries; "
+           "set GLIBC_TUNABLES=glibc.rtld.optional_static_tls=1048576";
+  }
   if (execution.trace.lost_child && !ran_a_kernel()) {
     return fmt::format(
         "it started a process through env that left no trace, and no kernel was seen to run; let "

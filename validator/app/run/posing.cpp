@@ -32,6 +32,14 @@ fs::path loader_library(const ScratchFolder& scratch) {
   return link / kLoader;
 }
 
+/// In a list with colons, ahead of what the manifest or the user has set.
+void put_first(Command& command, const char* variable, const std::string& item) {
+  auto& list =
+      command.environment.try_emplace(variable, environment_variable(variable)).first->second;
+  const std::string others = list.value_or("");
+  list = others.empty() ? item : item + ":" + others;
+}
+
 void follow_progress(const std::stop_token& stop, const fs::path& folder, const std::string& gpu) {
   std::optional<Activity> activity(std::in_place, "as " + gpu);
   std::mutex mutex;
@@ -59,10 +67,9 @@ void follow_progress(const std::stop_token& stop, const fs::path& folder, const 
 Posing::Posing(const pose::RunSettings& settings, Command& command) {
   pose::write_settings(folder_.path(), settings);
   command.environment[pose::kRunVariable] = fs::absolute(folder_.path());
-  auto& audit =
-      command.environment.try_emplace("LD_AUDIT", environment_variable("LD_AUDIT")).first->second;
-  const std::string others = audit.value_or("");
-  audit = fs::absolute(loader_library(folder_)).string() + (others.empty() ? "" : ":" + others);
+  put_first(command, "LD_AUDIT", fs::absolute(loader_library(folder_)));
+  // With LD_AUDIT, glibc sizes this block before it has seen the program's libraries.
+  put_first(command, "GLIBC_TUNABLES", "glibc.rtld.optional_static_tls=16384");
   follower_ = std::jthread(follow_progress, folder_.path(), settings.gpu);
 }
 
