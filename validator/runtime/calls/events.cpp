@@ -11,7 +11,7 @@ void create_event_with_flags(Handle* handle, unsigned flags) {
   constexpr unsigned kInterprocess = 4;
   constexpr unsigned kAllFlags = 7;
   const bool is_timed = (flags & kNoTiming) == 0;
-  require(handle != nullptr && flags <= kAllFlags && !(is_timed && (flags & kInterprocess) != 0));
+  require(handle != nullptr && flags <= kAllFlags && (!is_timed || (flags & kInterprocess) == 0));
   const auto event =
       std::make_shared<Event>(Event{.context = &current_context(), .is_timed = is_timed});
   *handle = event->handle = add_handle(event, event->context);

@@ -205,19 +205,19 @@ Task free_task(const std::shared_ptr<GraphAllocation>& allocation) {
   return presence_task(allocation, false);
 }
 
-Address capture_allocation(Handle handle, Word bytes) {
-  const auto stream = use_stream(handle);
+Address capture_allocation(Handle stream, Word bytes) {
+  const auto capturing = use_stream(stream);
   abi::AllocationNodeParameters parameters{
-      .type = 1, .location_type = 1, .device = stream->context->device, .bytes = bytes};
-  capture_node(*stream, allocation_content(&parameters));
+      .type = 1, .location_type = 1, .device = capturing->context->device, .bytes = bytes};
+  capture_node(*capturing, allocation_content(&parameters));
   return parameters.address;
 }
 
-void capture_free(Handle handle, Address address) {
-  const auto stream = use_stream(handle);
+void capture_free(Handle stream, Address address) {
+  const auto capturing = use_stream(stream);
   NodeContent content = free_content(address);
-  check_free_node(*stream->capture->graph, content);
-  capture_node(*stream, std::move(content));
+  check_free_node(*capturing->capture->graph, content);
+  capture_node(*capturing, std::move(content));
 }
 
 bool free_graph_allocation(Address address) {

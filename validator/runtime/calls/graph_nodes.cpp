@@ -111,16 +111,16 @@ Context& context_or_current(Handle context) {
   return context == 0 ? current_context() : find_context(context);
 }
 
-Handle add_checked_node(Handle handle, std::vector<Dependency> dependencies, NodeContent content) {
-  Graph& graph = *find_graph(handle);
+Handle add_checked_node(Handle graph, std::vector<Dependency> dependencies, NodeContent content) {
+  Graph& parent = *find_graph(graph);
   for (const Dependency& on : dependencies)
     check_edge(find_node(on.node)->content, content, on.data);
   if (type_of(content) >= abi::NodeType::kAllocation) {
-    require(!graph.is_child, Error::kNotSupported);
-    check_free_node(graph, content);
+    require(!parent.is_child, Error::kNotSupported);
+    check_free_node(parent, content);
   }
   embed_clone(content);
-  return add_node(graph, std::move(content), std::move(dependencies)).handle;
+  return add_node(parent, std::move(content), std::move(dependencies)).handle;
 }
 
 void set_node_content(Handle handle, NodeContent content) {

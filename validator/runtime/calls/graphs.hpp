@@ -39,7 +39,7 @@ Context& context_or_current(Handle context);
 
 /// The three things that can be done with a node's parameters.
 Handle add_checked_node(Handle graph, std::vector<Dependency> dependencies, NodeContent content);
-void set_node_content(Handle node, NodeContent content);
+void set_node_content(Handle handle, NodeContent content);
 void set_instance_content(Handle instance, Handle node, NodeContent content);
 
 /// The calls that take the parameters from which `kMake` makes a node's content.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <utility>
 
 #include "runtime/abi/copies.hpp"
 #include "runtime/core/work.hpp"
