@@ -127,7 +127,7 @@ Fill fill_of_layers(abi::PitchedPointer to, int value, abi::Triple size) {
   Fill fill = fill_of_rows<std::uint8_t>(to.start, to.pitch, value, size.x, size.y);
   if (is_empty(fill)) return fill;
   require(size.z == 1 || size.x <= to.pitch);
-  require((size.z == 1 && to.height == 0) || size.y <= to.height);
+  require((size.z == 1 && size.y == 1) || size.y <= to.height);
   fill.layers = size.z;
   fill.to.layer_pitch = to.pitch * to.height;
   return fill;

@@ -108,7 +108,7 @@ Copy copy_of(const abi::Copy3D& parameters) {
   if (extent.x == 0 || extent.y == 0 || extent.z == 0) return {};
   for (const auto* side : {&from, &to}) require((side->array == 0) != (side->pointer.start == 0));
   require(from.array == 0 || to.array == 0 || unit_of(from) == unit_of(to));
-  require((from.array == 0 || kind != CopyKind::kHostToDevice) &&
+  require((from.array == 0 || source_type(kind) != MemoryType::kHost) &&
           (to.array == 0 || kind != CopyKind::kDeviceToHost));
   const Word unit = std::max(unit_of(from), unit_of(to));
   const abi::Triple size{extent.x * unit, extent.y, extent.z};
