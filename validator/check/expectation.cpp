@@ -85,7 +85,9 @@ bool has_effect(const Case& tested, const std::vector<BufferData>& data) {
     if (buffer.is_poisoned() ? written.empty() || contains(written, "\1") : expected != input)
       return true;
   }
-  return false;
+  return std::ranges::any_of(tested.memories, [](const Memory& memory) {
+    return memory.pointers.bytes != memory.pointers_after.bytes;
+  });
 }
 
 void store_expectation(const Expectation& expectation, const Case& tested, CaseFiles& files) {

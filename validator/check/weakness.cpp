@@ -1,6 +1,7 @@
 #include "check/weakness.hpp"
 
 #include "check/compare.hpp"
+#include "check/expectation.hpp"
 
 namespace ptxgate::check {
 
@@ -27,8 +28,6 @@ std::optional<Weakness> weakness_of_values(const Buffer& buffer, const BufferDat
 
 std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& data) {
   if (!buffer.is_output()) return std::nullopt;
-  // Such a buffer only gives the kernel room to write elsewhere in another run.
-  if (buffer.varies && data.input == data.expected) return std::nullopt;
   if (const auto weakness = weakness_of_values(buffer, data)) return weakness;
   if (buffer.is_poisoned()) return std::nullopt;
   if (data.input == data.expected) return Weakness::kUnchanged;
@@ -39,9 +38,14 @@ std::optional<Weakness> find_weakness(const Buffer& buffer, const BufferData& da
 std::map<std::string, Weakness> find_weak_outputs(const Case& tested,
                                                   const std::vector<BufferData>& data) {
   std::map<std::string, Weakness> weak;
+  const bool does_something = !tested.memories.empty() && has_effect(tested, data);
   for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
     const Buffer& buffer = tested.buffers[index];
-    if (const auto weakness = find_weakness(buffer, data[index])) weak[buffer.name] = *weakness;
+    const auto weakness = find_weakness(buffer, data[index]);
+    // A part may keep its offsets while its pointers change, or only leave room for a varying
+    // write.
+    if (weakness && (!buffer.memory || !does_something || *weakness != Weakness::kUnchanged))
+      weak[buffer.name] = *weakness;
   }
   return weak;
 }

@@ -10,6 +10,21 @@
 
 namespace ptxgate::app {
 
+namespace {
+
+std::string without_line_information(std::string_view ptx) {
+  std::string kept;
+  for (const auto& line : split(ptx, "\n")) {
+    const std::string_view start = trim(line);
+    if (start.starts_with(".section")) break;
+    const std::string_view word = start.substr(0, start.find_first_of(" \t"));
+    if (word != ".loc" && word != ".file") kept += line + "\n";
+  }
+  return kept;
+}
+
+}  // namespace
+
 CapturedCode::CapturedCode(const pose::StagedLaunch& launch, const fs::path& run,
                            const CaptureFiles& files)
     : linked_(pose::read_staged_blob(run, launch.code)) {
@@ -62,7 +77,7 @@ std::set<int> CapturedCode::levels_like(const std::string& kernel, const std::se
     const std::string& text = code.ptx_behind(image);
     if (text.empty() || image::needs_linking(text)) continue;
     const ptx::PtxSlicer& slicer = slicers_.try_emplace(&text, text).first->second;
-    by_meaning[ptx::digest_of_meaning(slicer.slice({kernel}))].insert(
+    by_meaning[ptx::digest_of_meaning(without_line_information(slicer.slice({kernel})))].insert(
         code.level_of(image).capability);
   }
   std::set<int> alike = known;

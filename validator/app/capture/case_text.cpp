@@ -48,7 +48,8 @@ class CaseWriter {
   CaseWriter(const Snapshot& launch, const fs::path& run, const CaptureFiles& files)
       : launch_(launch), run_(run), files_(files) {
     for (std::size_t index = 0; index < launch.memories.size(); ++index) {
-      const std::string variable = source_name(launch.memories[index].symbol);
+      const std::string variable =
+          replace_all(source_name(launch.memories[index].symbol), "::", "_");
       const bool is_plain =
           !variable.empty() && std::ranges::all_of(variable, [](unsigned char letter) {
             return std::isalnum(letter) != 0 || letter == '_';

@@ -87,12 +87,31 @@ class FlowGraphBuilder {
                             .guards = call.guards});
   }
 
-  std::vector<Callee> callees_named(const std::string& name, bool is_indirect) const {
+  bool has_address_taken(const std::string& symbol) {
+    if (!taken_) {
+      std::set<std::string>& taken = taken_.emplace();
+      const auto add = [&](const std::vector<Operand>& operands) {
+        for (const auto& operand : operands) taken.insert(operand.name);
+      };
+      for (const auto& unit : units_) {
+        for (const auto& [name, variable] : unit.variables) add(variable.initial);
+        for (const auto& [alias, name] : unit.aliases) taken.insert(name);
+        for (const auto& [name, function] : unit.functions) {
+          for (const auto& statement : function.body) {
+            if (statement.opcode.starts_with("mov")) add(statement.operands);
+          }
+        }
+      }
+    }
+    return taken_->contains(symbol);
+  }
+
+  std::vector<Callee> callees_named(const std::string& name, bool is_indirect) {
     std::vector<Callee> callees;
     if (const auto direct = find_function(current_.unit, name)) return {*direct};
     for (const auto& unit : is_indirect ? units_ : units_.first(0)) {
       for (const auto& [symbol, function] : unit.functions) {
-        if (!function.is_entry) callees.push_back({&unit, &function});
+        if (!function.is_entry && has_address_taken(symbol)) callees.push_back({&unit, &function});
       }
     }
     return callees;
@@ -216,6 +235,7 @@ class FlowGraphBuilder {
 
   std::span<const ptx::Module> units_;
   std::vector<Callee> reached_;
+  std::optional<std::set<std::string>> taken_;
   Callee current_{};
   std::size_t scope_ = 0;
   std::map<std::pair<const ptx::Scope*, std::string>, Node> nodes_;

@@ -9,16 +9,15 @@ namespace ptxgate::pose {
 
 /// Where values can go in a kernel and in all that it can call, whatever the order of execution.
 struct FlowGraph {
-  /// A register, a parameter, the name of a variable, or all the memory of one state space.
+  /// A register, a parameter, the name of a variable, or all shared or local memory.
   using Node = std::uint32_t;
   static constexpr Node kShared = 0;
   static constexpr Node kLocal = 1;
-  static constexpr Node kGlobal = 2;
-  static constexpr Node kSymbol = 3;   ///< Any variable's or function's address, and any argument.
-  static constexpr Node kMachine = 4;  ///< Clocks, and registers such as %smid.
-  static constexpr Node kIndex = 5;    ///< The other special registers.
-  static constexpr Node kHeap = 6;     ///< What malloc returns.
-  static constexpr Node kFirstOwn = 7;
+  static constexpr Node kSymbol = 2;   ///< Any variable's or function's address, and any argument.
+  static constexpr Node kMachine = 3;  ///< Clocks, and registers such as %smid.
+  static constexpr Node kIndex = 4;    ///< The other special registers.
+  static constexpr Node kHeap = 5;     ///< What malloc returns.
+  static constexpr Node kFirstOwn = 6;
 
   struct Step {
     enum class Kind { kCompute, kLoad, kStore, kAtomic, kBranch, kCall };

@@ -34,11 +34,12 @@ Facts unsure_rounding(const CodeTraits& code) {
 
 void choose_type(Facts value, OutputRule& rule) {
   const auto own = std::ranges::find(kFloatRules, value & fact::kAnyFloat, &FloatRule::format);
-  rule.type = "u32";
   if (own == kFloatRules.end() || (value & fact::kRounded) == 0) return;
   rule.type = own->type;
   rule.rtol = own->rounded;
-  const bool is_summed = (value & (fact::kSummed | fact::kTicket | fact::kPolled)) != 0;
+  const bool is_summed = (value & (fact::kSummed | fact::kTicket)) != 0;
+  // A scan adds up whichever partial sums are ready.
+  if ((value & fact::kPolled) != 0) rule.rtol = own->inexact;
   for (const FloatRule& row : kFloatRules) {
     if ((value & row.inexact_in_it) != 0 || (is_summed && row.format == own->format))
       rule.rtol =
@@ -62,7 +63,7 @@ bool may_stray(const AccessFacts& access, const CodeTraits& code) {
 }
 
 OutputRule rule_for(const AccessFacts& stores, bool was_read, const CodeTraits& code) {
-  OutputRule rule;
+  OutputRule rule{.type = "u" + std::to_string(stores.element_bits)};
   choose_type(stores.value, rule);
   const Facts place = stores.address | stores.control;
   // A tolerance covers a float's own error, but not a choice that rounding has tipped.

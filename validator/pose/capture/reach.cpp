@@ -29,18 +29,12 @@ Reach::Reach(const ObservedLaunch& launch, const ProgramMemory& memory)
       memory_(memory),
       reads_(bytes_used(launch, &LineAccess::reads)),
       writes_(bytes_used(launch, &LineAccess::writes)) {
-  std::set<std::uint32_t> rereading;
-  for (const LineAccess& access : launch.accesses) {
-    if (access.reads &&
-        std::ranges::any_of(access.bytes, [&](ByteRun run) { return writes_.overlaps(run); }))
-      rereading.insert(access.line);
-  }
+  add_touched();
   const FlowGraph graph = flow_graph_of(launch.units, launch.symbol);
-  flow_ = trace_values(graph, rereading);
+  flow_ = trace_values(graph, find_channels());
   if (flow_.uses_heap && launch.has_large_heap)
     throw NotCapturable("it calls malloc, and the program has enlarged the device's heap");
 
-  add_touched();
   for (const auto& argument : launch.arguments) note_pointers(argument, true);
   for (const auto& symbol : graph.symbols) {
     const auto variable = memory.variable(symbol);
@@ -101,6 +95,19 @@ void Reach::add_touched() {
     }
   }
   elsewhere_ = ByteSet(std::move(elsewhere));
+}
+
+Channels Reach::find_channels() const {
+  Channels channels;
+  std::map<std::optional<std::uint64_t>, std::uint32_t> numbers;
+  for (const LineAccess& access : launch_.accesses) {
+    for (const ByteRun run : access.bytes) {
+      if (!writes_.overlaps(run)) continue;
+      const auto number = numbers.try_emplace(holder_of(run.start), numbers.size()).first->second;
+      channels[access.line].insert(number % kMostChannels);
+    }
+  }
+  return channels;
 }
 
 Reach::Reached* Reach::pointee_of(std::uint64_t word) {

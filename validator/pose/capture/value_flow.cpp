@@ -80,11 +80,11 @@ Facts computed(const FlowStep& step, Facts given) {
 
 class ValueTracer {
  public:
-  ValueTracer(const FlowGraph& graph, const std::set<std::uint32_t>& rereading)
+  ValueTracer(const FlowGraph& graph, const Channels& channels)
       : graph_(graph),
-        rereading_(rereading),
-        facts_(graph.nodes),
-        is_followed_(graph.nodes),
+        channels_(channels),
+        facts_(graph.nodes + kMostChannels),
+        is_followed_(facts_.size()),
         control_(graph.steps.size()),
         spread_(graph.steps.size()) {
     facts_[FlowGraph::kSymbol] = fact::kAddress;
@@ -92,9 +92,10 @@ class ValueTracer {
     facts_[FlowGraph::kMachine] = fact::kMachine;
     facts_[FlowGraph::kIndex] = fact::kInteger;
     // What a thread finds under a lock depends on who had the lock before it.
-    if (std::ranges::any_of(
-            graph.steps, [](const FlowStep& step) { return step.has("cas") || step.has("exch"); }))
-      facts_[FlowGraph::kGlobal] = fact::kPolled;
+    if (std::ranges::any_of(graph.steps, [](const FlowStep& step) {
+          return step.is_one_of({"atom"}) && (step.has("cas") || step.has("exch"));
+        }))
+      std::fill_n(&facts_[graph.nodes], kMostChannels, fact::kPolled);
   }
 
   ValueFlow trace() {
@@ -136,9 +137,10 @@ class ValueTracer {
     };
     if (may_use(ptx::Space::kShared)) nodes.push_back(FlowGraph::kShared);
     if (may_use(ptx::Space::kLocal)) nodes.push_back(FlowGraph::kLocal);
-    if (may_use(ptx::Space::kGlobal) &&
-        (step.kind != FlowStep::Kind::kLoad || rereading_.contains(step.line)))
-      nodes.push_back(FlowGraph::kGlobal);
+    if (const auto used = channels_.find(step.line);
+        may_use(ptx::Space::kGlobal) && used != channels_.end()) {
+      for (const auto channel : used->second) nodes.push_back(graph_.nodes + channel);
+    }
     return nodes;
   }
 
@@ -156,7 +158,8 @@ class ValueTracer {
     Facts value = facts_of(memory_of(step)) | steering(access.address) | access.control |
                   (access.address & (fact::kTicket | fact::kMachine)) |
                   (access.moves_pointers ? fact::kAddress : 0);
-    if (access.is_strong && rereading_.contains(step.line)) value |= fact::kPolled;
+    if (access.is_strong && !access.is_atomic && channels_.contains(step.line))
+      value |= fact::kPolled;
     if (step.is_one_of({"tex", "tld4"}) && step.type.is_float())
       value = as_float(value | fact::kRounded | fact::kInexact, step.type);
     give(step.outputs, value);
@@ -188,6 +191,7 @@ class ValueTracer {
     const AccessFacts access{
         .address = (facts_of(step.bases) | facts_of(step.coordinates)) & fact::kInherited,
         .control = control,
+        .element_bits = step.type.bits == 0 ? 32 : std::clamp(step.type.width(), 8U, 64U),
         .is_strong = is_strong_access(step),
         .is_atomic = step.kind == FlowStep::Kind::kAtomic};
     switch (step.kind) {
@@ -226,7 +230,7 @@ class ValueTracer {
   }
 
   const FlowGraph& graph_;
-  const std::set<std::uint32_t>& rereading_;
+  const Channels& channels_;
   std::vector<Facts> facts_;
   std::vector<Facts> is_followed_;
   std::vector<Facts> control_;  ///< For each step.
@@ -241,13 +245,14 @@ void AccessFacts::add(const AccessFacts& other) {
   value |= other.value;
   address |= other.address;
   control |= other.control;
+  element_bits = std::min(element_bits, other.element_bits);
   moves_pointers |= other.moves_pointers;
   is_strong |= other.is_strong;
   is_atomic |= other.is_atomic;
 }
 
-ValueFlow trace_values(const FlowGraph& graph, const std::set<std::uint32_t>& rereading) {
-  return ValueTracer(graph, rereading).trace();
+ValueFlow trace_values(const FlowGraph& graph, const Channels& channels) {
+  return ValueTracer(graph, channels).trace();
 }
 
 }  // namespace ptxgate::pose

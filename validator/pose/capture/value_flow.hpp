@@ -47,6 +47,7 @@ struct AccessFacts {
   Facts value = 0;  ///< Of what is stored.
   Facts address = 0;
   Facts control = 0;  ///< Of what decides whether it runs.
+  unsigned element_bits = 64;
   bool moves_pointers = false;
   bool is_strong = false;
   bool is_atomic = false;
@@ -62,7 +63,11 @@ struct ValueFlow {
   bool uses_heap = false;
 };
 
-/// The loads in the lines `rereading` take global memory that the launch also writes.
-ValueFlow trace_values(const FlowGraph& graph, const std::set<std::uint32_t>& rereading);
+/// For each line, a number for each allocation that it writes, or in which it reads written bytes.
+/// Through those, values pass from one line to another.
+using Channels = std::map<std::uint32_t, std::set<std::uint32_t>>;
+constexpr std::uint32_t kMostChannels = 64;
+
+ValueFlow trace_values(const FlowGraph& graph, const Channels& channels);
 
 }  // namespace ptxgate::pose
