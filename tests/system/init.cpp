@@ -10,6 +10,17 @@ BOOST_AUTO_TEST_CASE(the_guide_leads_to_a_green_gate) {
   BOOST_TEST(run.exit_code == 0, run.output);
 }
 
+BOOST_AUTO_TEST_CASE(kernels_from_headers_lead_to_capture) {
+  const std::string header =
+      ".version 8.0\n.target sm_80\n.address_size 64\n.entry _ZN3cub4sortEv() { ret; }\n";
+  const Run alone = ptxgate({"init", write("alone.ptx", header)});
+  BOOST_TEST(alone.exit_code == 2);
+  CHECK_CONTAINS(alone.output, "--capture DIR");
+  const Run beside = ptxgate({"init", write("beside.ptx", header + ".entry own() { ret; }\n")});
+  BOOST_TEST(beside.exit_code == 0);
+  CHECK_CONTAINS(beside.output, "1 kernel from the headers");
+}
+
 BOOST_AUTO_TEST_CASE(templates_overloads_and_structs) {
   const fs::path source = write("k.cu", R"(struct Pair { int n; float* p; };
 template <class T> __global__ void scale(T* data, T factor) { *data *= factor; }

@@ -174,7 +174,7 @@ BOOST_AUTO_TEST_CASE(every_manifest_and_waiver_file_is_valid) {
       BOOST_TEST(errors.empty(), entry.path() << " is " << errors);
     }
   }
-  BOOST_TEST(files == 14);
+  BOOST_TEST(files == 15);
 }
 
 BOOST_AUTO_TEST_CASE(a_wrong_manifest_or_waiver_is_refused) {
@@ -223,6 +223,13 @@ BOOST_AUTO_TEST_CASE(the_manifest_schema_has_every_key_that_the_reader_has) {
       {"app_stdout", app + "stdout.probe = 1"},
       {"app_output", app + "outputs = [{ probe = 1 }]"},
       {"launch", launches + "launch = [{ probe = 1 }]"},
+      {"case", plain + "case = [{ probe = 1 }]"},
+      {"memory", plain + "memory = [{ probe = 1 }]"},
+      {"part", plain + "memory = [{ name = 'm', bytes = 4, parts = [{ name = 'p', type = 'u8', "
+                       "role = 'out', probe = 1 }] }]"},
+      {"texture", plain + "textures = [{ probe = 1 }]"},
+      {"sampling", replace_all(plain, "role = \"out\"", "role = 'out', texture.probe = 1")},
+      {"argument", replace_all(plain, "type = \"i32\"", "type = 'pointer', probe = 1")},
       {"option_set", plain + "option_sets.a.probe = 1"},
       {"tolerance", plain + "option_sets.a.tolerance.y.probe = 1"},
       {"known_defect", plain + "known_defect.probe = 1"},

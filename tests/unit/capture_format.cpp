@@ -1,0 +1,77 @@
+#include "helpers/workspace.hpp"
+#include "suite/capture_seal.hpp"
+#include "suite/manifest.hpp"
+
+using namespace ptxgate;
+using namespace ptxgate::test;
+
+namespace {
+
+struct StoredCapture : Workspace {
+  const fs::path manifest = folder / "ptxgate.toml";
+
+  StoredCapture() {
+    fs::copy("fixtures/formats/capture-1", folder.path(), fs::copy_options::recursive);
+  }
+
+  std::string error() const {
+    return input_error_of([&] { read_suites({folder.path()}); });
+  }
+
+  /// As if a capture had been written so.
+  std::string error_if_resealed(std::string_view from, std::string_view to) const {
+    const std::string text = read_file("fixtures/formats/capture-1/ptxgate.toml");
+    write_file(manifest, sealed(replace_all(text.substr(text.find('\n') + 1), from, to)));
+    return error();
+  }
+};
+
+}  // namespace
+
+BOOST_FIXTURE_TEST_SUITE(unit_capture_format, StoredCapture)
+
+BOOST_AUTO_TEST_CASE(format_1_opens_with_either_kind_of_line_end) {
+  const Suite suite = read_suites({folder.path()});
+  BOOST_TEST_REQUIRE(suite.size() == 1);
+  BOOST_TEST(suite[0].cases.at(0).memories.size() == 3);
+  write_file(manifest, replace_all(read_file(manifest), "\n", "\r\n"));
+  BOOST_TEST(error() == "");
+}
+
+BOOST_AUTO_TEST_CASE(damage_to_any_file_is_refused) {
+  std::vector<fs::path> files{manifest};
+  for (const auto& file : fs::directory_iterator(folder / "data")) files.push_back(file);
+  for (const auto& file : files) {
+    const std::string whole = read_file(file);
+    for (std::size_t place = 0; place < whole.size();
+         place += place < 80 && file == manifest ? 1 : 97) {
+      std::string changed = whole;
+      changed[place] ^= 1;
+      for (const std::string& bytes : {changed, whole.substr(0, place)}) {
+        write_file(file, bytes);
+        const std::string message = error();
+        BOOST_TEST(!message.empty(), file << " at " << place);
+        if (file != manifest || place > 24) CHECK_CONTAINS(message, "this capture is damaged");
+      }
+    }
+    fs::remove(file);
+    CHECK_CONTAINS(error(), file.filename().string());
+    write_file(file, whole);
+  }
+}
+
+BOOST_AUTO_TEST_CASE(a_newer_format_is_refused) {
+  write_file(manifest, "capture = { format = 2 ? }");
+  CHECK_CONTAINS(error(), "has format 2, and this ptxgate reads up to 1");
+}
+
+BOOST_AUTO_TEST_CASE(a_capture_names_nothing_outside_it) {
+  CHECK_CONTAINS(error_if_resealed("binary = \"", "binary = \"../"), "only the files in its data/");
+  CHECK_CONTAINS(error_if_resealed("expect = \"data", "expect = \"data/../data"),
+                 "only the files in its data/");
+  CHECK_CONTAINS(error_if_resealed("binary =", "source ="), "a capture cannot have this key");
+  CHECK_CONTAINS(error_if_resealed("[build]", "suites = ['..']\n[build]"),
+                 "a capture cannot have this key");
+}
+
+BOOST_AUTO_TEST_SUITE_END()
