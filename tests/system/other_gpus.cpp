@@ -60,6 +60,12 @@ BOOST_AUTO_TEST_CASE(a_small_card_runs_out_of_memory) {
   CHECK_CONTAINS(small.messages(EntryKind::kError), "on RTX 4060 the program asked for 6.0 GiB");
 }
 
+BOOST_AUTO_TEST_CASE(not_every_gpu_can_prefetch_or_give_large_stacks) {
+  BOOST_TEST(told_by("much", "H100") == "0 0\n");
+  BOOST_TEST(told_by("much", "RTX 4060") == "0 2\n");
+  BOOST_TEST(told_by("much", "Jetson AGX Orin 64GB") == "101 0\n");
+}
+
 BOOST_AUTO_TEST_CASE(a_copy_between_devices_follows_the_work_of_both) {
   BOOST_TEST(told_by("copy-between", "RTX 5090", 2) == "5 on device 1, found 1\n");
 }

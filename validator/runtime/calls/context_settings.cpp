@@ -54,11 +54,24 @@ void get_context_limit(Word* value, int limit) {
   *given(value) = found != limits.end() ? found->second : default_limit(limit);
 }
 
+/// Each thread that can be resident gets its stack at once.
+Word granted_stack(Word bytes) {
+  require(bytes <= kLargestFrame);
+  const Word threads =
+      posed_figure(pose::kMultiprocessors) * posed_figure(pose::kThreadsPerMultiprocessor);
+  if (bytes > kDefaultStackBytes && bytes * threads > memory_left(current_context().device)) {
+    fail(Error::kOutOfMemory,
+         fmt::format("on {} stacks of {} bytes for {} threads do not fit in the free memory",
+                     posed_gpu().name, bytes, threads));
+  }
+  return sim::aligned_up(bytes, 16);
+}
+
 /// What the driver makes of the value that was asked for.
 Word granted_limit(int limit, Word value) {
   default_limit(limit);
   switch (limit) {
-    case kStackLimit: require(value <= kLargestFrame); return sim::aligned_up(value, 16);
+    case kStackLimit: return granted_stack(value);
     case kPrintLimit: return rounded_size(std::max(value, Word{512} << 10U), 256);
     case kHeapLimit: return rounded_size(std::max(value, Word{4} << 20U), 65536);
     case kPendingLaunchLimit: return std::max(value, Word{32});

@@ -1,5 +1,6 @@
 // Advice for managed memory. It changes no result, but a program can read it back.
 
+#include "pose/properties.hpp"
 #include "runtime/calls/allocation.hpp"
 #include "runtime/core/stream_state.hpp"
 
@@ -110,6 +111,10 @@ void advise_by_id(Address address, Word bytes, AdviceKind kind, int id) {
 void prefetch(Address address, Word bytes, Location location, unsigned flags, Handle stream) {
   require(flags == 0);
   location = checked_location(location, Error::kInvalidDevice);
+  if (pose::device_attribute(posed_gpu(), 0, pose::kHasConcurrentManagedAccess) == 0)
+    fail(Error::kInvalidDevice,
+         posed_gpu().name +
+             " has no concurrent access to managed memory, and so cannot prefetch it");
   use_uncaptured_stream(stream);
   for (auto& [start, page] : advice_for(address, bytes)) page.prefetched = location;
   // It races with nothing, but on the legacy stream it orders the others.
