@@ -9,6 +9,8 @@
 using namespace ptxgate;
 using namespace ptxgate::test;
 
+constexpr const char* kTexelsProgram = "fixtures/runtime/calls/texels.cu";
+
 BOOST_AUTO_TEST_SUITE(unit_conformance)
 
 BOOST_AUTO_TEST_CASE(every_form_gives_the_recorded_answers) {
@@ -92,6 +94,12 @@ BOOST_AUTO_TEST_CASE(the_forms_have_every_instruction_modifier_and_special_regis
   }
   // It gives no answer. gpu/interpreter.cpp runs it on both.
   spellings.insert("trap");
+  // These need objects that only a program can make, so they are in the runtime's record.
+  for (const auto& word : split(read_file(kTexelsProgram), "\"; ")) {
+    for (const char* name : {"tex.", "tld4.", "txq.", "suld.", "sust.", "suq."}) {
+      if (word.starts_with(name)) spellings.insert(word);
+    }
+  }
   std::map<const sim::Opcode*, std::set<std::string>> used;
   for (const auto& spelling : spellings) {
     for (const auto& modifier : split(spelling, "."))

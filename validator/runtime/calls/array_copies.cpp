@@ -30,9 +30,11 @@ void check_array_direction(const ArrayCopyEnd& to, const ArrayCopyEnd& from, Cop
 Copy array_rectangle(const ArrayCopyEnd& to, const ArrayCopyEnd& from, Word width, Word rows,
                      CopyKind kind) {
   const auto place = [&](const ArrayCopyEnd& end) -> Pitched {
+    if (current_call().api == Api::kDriver) require(end.start != 0);
     if (end.is_array) return place_in(*find_array(end.start), {end.x, end.y}, {width, rows, 1});
     if (rows > 1) require(width <= end.pitch, Error::kInvalidPitch);
-    return {end.start + end.x, end.pitch, end.pitch * rows};
+    require(end.pitch == 0 || width <= end.pitch);
+    return {end.start, end.pitch, end.pitch * rows};
   };
   Copy copy{place(to), place(from), width, rows};
   check_direction(kind, copy.to.start, copy.from.start);

@@ -64,7 +64,7 @@ void wait_before_freeing_arrays() {
 
 void destroy_array(Handle array) {
   if (array == 0 && current_call().api == Api::kRuntime) return;
-  require(!find_array(array)->is_level);
+  if (find_array(array)->is_level) return;
   wait_before_freeing_arrays();
   remove_array(array);
 }
@@ -112,7 +112,7 @@ void get_array_shape(ArrayShape* shape, Handle array) {
 
 void get_flat_array_shape(abi::FlatShape* flat, Handle array) {
   const ArrayShape shape = find_array(array)->shape;
-  require(shape.depth == 0);
+
   *given(flat) = {shape.width, shape.height, {shape.format, shape.channels}};
 }
 

@@ -14,7 +14,7 @@ using ResourceKind = Texture::Resource;
 // The numbers of attributes.
 constexpr int kTextureAlignment = 14;
 constexpr int kTexturePitchAlignment = 51;
-constexpr int kMostLinearTexels = 69;
+
 constexpr int kMostPitchedWidth = 70;
 constexpr int kMostPitchedHeight = 71;
 constexpr int kMostTexturePitch = 72;
@@ -29,6 +29,10 @@ abi::Resource<To> converted_resource(const abi::Resource<From>& from, auto conve
   return {from.kind, from.start, convert(from.texel), from.width, from.height, from.pitch};
 }
 
+bool can_be_normalised(TexelFormat format) {
+  return format < TexelFormat::kHalf && channel_bytes(format) <= 2;
+}
+
 void require_texture_alignment(const char* what, Word value, int attribute) {
   if (const Word alignment = texture_limit(attribute); value % alignment != 0) {
     fail(Error::kInvalidValue,
@@ -39,7 +43,7 @@ void require_texture_alignment(const char* what, Word value, int attribute) {
 Texture texture_of_memory(const TextureResource& resource) {
   const auto& [kind, start, texel, width, height, pitch] = resource;
   check_texel_format(texel);
-  require(block_at(start) != nullptr);
+  require(start != 0);
   require_texture_alignment("address", start, kTextureAlignment);
   Texture texture{.resource = kind, .shape = {width, 0, 0, texel.format, texel.channels}};
   texture.texels[0] = start;
@@ -52,9 +56,8 @@ Texture texture_of_memory(const TextureResource& resource) {
   shape.height = height;
   texture.pitch = pitch;
   require_texture_alignment("pitch", pitch, kTexturePitchAlignment);
-  require(width != 0 && width <= texture_limit(kMostPitchedWidth) && height != 0 &&
-          height <= texture_limit(kMostPitchedHeight) && shape.row_bytes() <= pitch &&
-          pitch <= texture_limit(kMostTexturePitch));
+  require(width <= texture_limit(kMostPitchedWidth) &&
+          height <= texture_limit(kMostPitchedHeight) && pitch <= texture_limit(kMostTexturePitch));
   return texture;
 }
 
@@ -70,7 +73,8 @@ abi::RuntimeResource runtime_resource(const TextureResource& resource) {
 
 Word most_linear_texels(abi::DriverFormat texel) {
   check_texel_format(texel);
-  return texture_limit(kMostLinearTexels);
+  // For small texels this is more than the device's attribute says.
+  return (Word{1} << 32U) / std::max(channel_bytes(texel.format) * texel.channels, 4U);
 }
 
 Texture texture_of(const TextureResource& resource) {
@@ -87,14 +91,27 @@ Texture texture_of(const TextureResource& resource) {
   return texture;
 }
 
+void check_sampling(const Sampling& sampling, const Texture& texture) {
+  constexpr std::uint32_t kFlags = Sampling::kAsInteger | Sampling::kNormalised | Sampling::kSrgb |
+                                   Sampling::kExactTrilinear | Sampling::kSeamless;
+  require((sampling.flags & ~kFlags) == 0 &&
+          std::ranges::max(sampling.edges) <= Sampling::Edge::kBorder &&
+          std::max(sampling.filter, sampling.level_filter) <= Sampling::Filter::kLinear);
+  if ((sampling.flags & Sampling::kSeamless) != 0 &&
+      (texture.shape.flags & ArrayShape::kCubemap) == 0)
+    fail(Error::kInvalidValue, "only a cubemap can be seamless");
+}
+
 Sampling driver_sampling(const abi::RuntimeSampling& settings, const Texture& texture) {
   const TexelFormat format = texture.shape.format;
-  const bool is_integer = format < TexelFormat::kHalf;
-  const bool as_integer = is_integer && settings.reads_normalised == 0;
-  if (settings.reads_normalised != 0 && !(is_integer && channel_bytes(format) <= 2))
-    fail(Error::kInvalidNormSetting, "only integers of 8 or 16 bits can be read as normalised");
-  if (as_integer && settings.filter == Sampling::Filter::kLinear)
+  const bool is_normalised = settings.reads_normalised != 0;
+  const bool as_integer = can_be_normalised(format) && !is_normalised;
+  const bool gives_floats =
+      format >= TexelFormat::kHalf || (can_be_normalised(format) && is_normalised);
+  if (!gives_floats && settings.filter == Sampling::Filter::kLinear)
     fail(Error::kInvalidFilterSetting, "texels that are read as integers cannot be filtered");
+  if (is_normalised && !can_be_normalised(format))
+    fail(Error::kInvalidNormSetting, "only integers of 8 or 16 bits can be read as normalised");
   const auto flag = [](bool is_wanted, std::uint32_t bit) { return is_wanted ? bit : 0; };
   return {settings.edges,
           settings.filter,
@@ -114,11 +131,9 @@ Sampling driver_sampling(const abi::RuntimeSampling& settings, const Texture& te
 abi::RuntimeSampling runtime_sampling(const Texture& texture) {
   const Sampling& own = texture.sampling;
   const auto has = [&](std::uint32_t bit) { return (own.flags & bit) != 0 ? 1 : 0; };
-  const TexelFormat format = texture.shape.format;
-  const bool can_be_normalised = format < TexelFormat::kHalf && channel_bytes(format) <= 2;
   return {own.edges,
           own.filter,
-          can_be_normalised ? 1 - has(Sampling::kAsInteger) : 0,
+          can_be_normalised(texture.shape.format) ? 1 - has(Sampling::kAsInteger) : 0,
           has(Sampling::kSrgb),
           own.border,
           has(Sampling::kNormalised),

@@ -13,6 +13,8 @@ abi::RuntimeResource runtime_resource(const TextureResource& resource);
 /// A texture with no sampling state. Fails unless the GPU can read this resource through one.
 Texture texture_of(const TextureResource& resource);
 
+void check_sampling(const Sampling& sampling, const Texture& texture);
+
 /// Fails if the runtime does not allow these settings for this format.
 Sampling driver_sampling(const abi::RuntimeSampling& settings, const Texture& texture);
 abi::RuntimeSampling runtime_sampling(const Texture& texture);

@@ -41,15 +41,15 @@ const TextureObject& find_texture_object(Address handle, TextureKind kind = Text
 Address add_texture(Texture texture, const TextureResource& resource, const Sampling& sampling,
                     const void* view) {
   if (view != nullptr) not_modelled("resource views of textures");
+  check_sampling(sampling, texture);
   texture.sampling = sampling;
   return add_texture_object(texture, resource);
 }
 
 Address add_surface(const TextureResource& resource) {
+  // The driver does not ask for the flag that its manual demands of the array.
   require(resource.kind == Texture::Resource::kArray);
   Texture surface = texture_of(resource);
-  if ((surface.shape.flags & ArrayShape::kSurface) == 0)
-    fail(Error::kInvalidValue, "the array was made without the flag for surfaces");
   surface.object = TextureKind::kSurface;
   return add_texture_object(surface, resource);
 }
@@ -61,8 +61,9 @@ const TextureResource& checked_resource(const abi::DriverResource* resource) {
 
 void create_runtime_texture(Address* handle, const abi::RuntimeResource* wanted,
                             const abi::RuntimeSampling* settings, const void* view) {
-  require(handle != nullptr && settings != nullptr);
+  given(handle);
   const TextureResource resource = driver_resource(*given(wanted));
+  require(settings != nullptr, Error::kInvalidHandle);
   const Texture texture = texture_of(resource);
   *handle = add_texture(texture, resource, driver_sampling(*settings, texture), view);
 }
@@ -85,11 +86,10 @@ void create_driver_surface(Address* handle, const abi::DriverResource* wanted) {
 }
 
 /// It does not wait. Kernels that were launched before it can still use the object, and one that
-/// is launched later races with its removal.
+/// is launched later races with its removal. The driver lets an object be destroyed twice.
 template <TextureKind kKind>
 void destroy_texture_object(Address handle) {
-  if (handle == 0) return;
-  find_texture_object(handle, kKind);
+  if (try_texture_object(handle, kKind) == nullptr) return;
   Block& block = *block_at(handle);
   const Marker users = work_of(*block.context);
   if (is_finished(users)) return remove_block(block);
@@ -108,16 +108,12 @@ void get_driver_resource(abi::DriverResource* resource, Address handle) {
 }
 
 void get_runtime_sampling(abi::RuntimeSampling* settings, Address handle) {
-  *given(settings) = runtime_sampling(find_texture_object(handle).descriptor);
+  require(settings != nullptr, Error::kInvalidHandle);
+  *settings = runtime_sampling(find_texture_object(handle).descriptor);
 }
 
 void get_driver_sampling(abi::DriverSampling* settings, Address handle) {
   *given(settings) = {find_texture_object(handle).descriptor.sampling};
-}
-
-void get_texture_view(void* /*view*/, Address handle) {
-  find_texture_object(handle);
-  fail(Error::kInvalidValue, "the texture was made without a view");
 }
 
 void get_driver_linear_width(Word* texels, TexelFormat format, unsigned channels, int device) {
@@ -147,8 +143,6 @@ PTXGATE_CALLS(textures){
     call<"cuSurfObjectGetResourceDesc", get_driver_resource<TextureKind::kSurface>>(),
     call<"cudaGetTextureObjectTextureDesc", get_runtime_sampling>(),
     call<"cuTexObjectGetTextureDesc", get_driver_sampling>(),
-    call<"cudaGetTextureObjectResourceViewDesc", get_texture_view>(),
-    call<"cuTexObjectGetResourceViewDesc", get_texture_view>(),
     call<"cudaDeviceGetTexture1DLinearMaxWidth", get_runtime_linear_width, Needs::kDriver>(),
     call<"cuDeviceGetTexture1DLinearMaxWidth", get_driver_linear_width, Needs::kDriver>(),
 };

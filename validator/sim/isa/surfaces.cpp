@@ -11,6 +11,15 @@ enum class Boundary : std::uint8_t { kTrap, kClamp, kZero, kNone };
 /// An instruction's inputs are x in bytes, y and z or the layer, and then any values to store.
 constexpr std::size_t kAxes = 3;
 
+/// A GPU takes a square for a first layer, and a cubemap for layers.
+bool suits(Geometry used, Geometry made) {
+  if (used == Geometry::k2d && made == Geometry::k3d) return true;
+  const auto is_square = [](Geometry geometry) {
+    return geometry == Geometry::k2d || geometry == Geometry::kLayers || is_cube(geometry);
+  };
+  return used == made || (is_square(used) && is_square(made));
+}
+
 struct Places {
   Row low;
   Row high;
@@ -19,6 +28,9 @@ struct Places {
 
 Places find_places(Machine& machine, Warp& warp, const Instruction& op, Mask lanes,
                    const Texture& surface, std::int32_t bytes, Use use) {
+  const auto geometry = static_cast<Geometry>(op.shape[0]);
+  if (!suits(geometry, geometry_of(surface.shape)))
+    unsupported(op.opcode + " on a surface with other dimensions");
   const TexelGrid grid(surface, 0);
   const auto boundary = static_cast<Boundary>(op.mode.variant);
   const auto row_bytes = static_cast<std::int32_t>(surface.shape.row_bytes());
@@ -31,6 +43,8 @@ Places find_places(Machine& machine, Warp& warp, const Instruction& op, Mask lan
       wanted[axis] = static_cast<std::int32_t>(warp.registers[op.in[axis]][lane]);
       at[axis] = std::max(std::min(wanted[axis], last[axis]), 0);
     }
+    // A layer's number has no sign.
+    if (is_layered(geometry) && wanted[2] < 0) at[2] = last[2];
     const bool is_outside = at != wanted || last[0] < 0;
     const bool is_misaligned = (wanted[0] & (bytes - 1)) != 0;
     if (is_misaligned || (is_outside && boundary == Boundary::kTrap)) {
@@ -43,6 +57,7 @@ Places find_places(Machine& machine, Warp& warp, const Instruction& op, Mask lan
     }
     if (last[0] < 0 || (is_outside && boundary == Boundary::kZero)) continue;
     const Word address = grid.start + at[0] + (at[1] * grid.strides[1]) + (at[2] * grid.strides[2]);
+    if (address % bytes != 0) unsupported(op.opcode + " on rows that its size does not divide");
     places.low[lane] = low_half(address);
     places.high[lane] = high_half(address);
     places.inside |= lane_bit(lane);
@@ -82,7 +97,8 @@ void decode_surface_access(Decoder& decoder) {
   Instruction op{.execute = move_texels<kUse>,
                  .spread = Spread::kTraced,
                  .in = {place[0], place[1], place[is_layered(geometry) ? 3 : 2]},
-                 .addresses = {handle}};
+                 .addresses = {handle},
+                 .shape = {static_cast<std::uint8_t>(geometry)}};
   if (kUse == Use::kRead) return decoder.emit(op, data);
   std::ranges::copy(decoder.inputs(data, decoder.type()), std::back_inserter(op.in));
   decoder.emit(op);

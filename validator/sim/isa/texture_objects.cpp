@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "sim/textures/cubemaps.hpp"
+
 namespace ptxgate::sim {
 namespace {
 
 /// A kernel can forge a descriptor, so nothing may rely on more than this.
 bool is_sound(const Texture& texture) {
-  constexpr Word kLongestSide = Word{1} << 30U;
+  const Word longest = Word{1} << (texture.resource == Texture::Resource::kLinear ? 30U : 17U);
   const ArrayShape& shape = texture.shape;
   return channel_bytes(shape.format) != 0 && std::has_single_bit(shape.channels) &&
          shape.channels <= 4 && texture.levels - 1 < Texture::kMostLevels &&
-         (shape.width != 0 || texture.resource == Texture::Resource::kLinear) &&
-         std::max({shape.width, shape.height, shape.depth}) <= kLongestSide;
+         std::max({shape.width, shape.height, shape.depth}) <= longest;
 }
 
 /// It is loaded as any other global memory is, so that the checkers and the footprint see it.
@@ -38,14 +39,17 @@ Address decode_handle(Decoder& decoder, const Operand& operand) {
   return {Space::kGlobal, decoder.input({.name = operand.name}, kU64)};
 }
 
-enum class Query : std::uint8_t { kWidth, kHeight, kDepth, kLevels, kNone };
-
-Word answer_to(Query query, const Texture& texture, std::uint32_t level) {
-  if (query == Query::kLevels) return texture.levels;
-  if (level >= texture.levels) return 0;
+/// The width, the height and the depth. Layers count as the first of those that the array lacks.
+std::array<Word, 3> sizes_of(const Texture& texture, std::uint32_t level) {
+  if (level >= texture.levels) return {};
   const ArrayShape shape = texture.shape.at_level(level);
-  if (query == Query::kWidth) return shape.width;
-  return query == Query::kHeight ? shape.rows() : shape.layers();
+  if (texture.resource == Texture::Resource::kLinear) return {shape.width};
+  switch (geometry_of(shape)) {
+    case Geometry::kLines: return {shape.width, shape.depth};
+    case Geometry::kCube: return {shape.width, shape.height};
+    case Geometry::kCubes: return {shape.width, shape.height, shape.depth / kFaces};
+    default: return {shape.width, shape.rows(), shape.depth};
+  }
 }
 
 template <Texture::Object kKind>
@@ -53,8 +57,7 @@ void query(Machine& machine, Warp& warp, const Instruction& op, Mask lanes) {
   for_each_texture(machine, warp, op, lanes, kKind, [&](const Texture& texture, Mask alike) {
     for (const unsigned lane : Lanes{alike}) {
       const std::uint32_t level = warp.registers[op.controls[0]][lane];
-      warp.registers.set(op.out[0], lane,
-                         answer_to(static_cast<Query>(op.mode.variant), texture, level));
+      warp.registers.set(op.out[0], lane, sizes_of(texture, level).at(op.mode.variant));
     }
   });
 }
@@ -111,10 +114,8 @@ TexelOperand decode_texel_operand(Decoder& decoder, std::size_t index, Type coor
 
 void decode_texture_query(Decoder& decoder) {
   decoder.expect_operands(decoder.has("level") ? 3 : 2);
-  decoder.mode().variant = decoder.choice({"width", "height", "depth", "num_mipmap_levels"});
-  if (static_cast<Query>(decoder.mode().variant) == Query::kNone ||
-      !decoder.operand(1).items.empty())
-    decoder.refuse();
+  decoder.mode().variant = decoder.choice({"width", "height", "depth"});
+  if (decoder.mode().variant == 3 || !decoder.operand(1).items.empty()) decoder.refuse();
   decoder.emit({.execute = decoder.spelling().starts_with("txq") ? query<Texture::Object::kTexture>
                                                                  : query<Texture::Object::kSurface>,
                 .addresses = {decode_handle(decoder, decoder.operand(1))},

@@ -1,6 +1,6 @@
 #include "sim/isa/lanewise.hpp"
 #include "sim/isa/texture_objects.hpp"
-#include "sim/textures/blending.hpp"
+#include "sim/textures/channels.hpp"
 
 // tex and tld4. sim/textures has their arithmetic.
 namespace ptxgate::sim {
@@ -43,8 +43,9 @@ class TexelFetch {
     for (const Slot slot : op_.out) warp_.registers.doubtful[slot.row] &= ~lanes_;
     for (unsigned tap = 0; tap < taps_.count; ++tap) load(tap);
     for (unsigned index = 0; index < kChannels; ++index) {
-      Row results;
-      compute(index, results);
+      Row results{};
+      if (lanes_ != taps_.blank) compute(index, results);
+      if (taps_.blank != 0) machine_.unit().fill(0, taps_.blank, results);
       machine_.unit().blend(results, lanes_, warp_.registers[op_.out[index]]);
     }
   }
@@ -60,11 +61,14 @@ class TexelFetch {
     const Tap& tap = taps_.all[number];
     const Mask inside = tap.lanes & ~tap.outside;
     const Moved moved{std::span(kTransferSlots).first(texture_.shape.channels),
-                      channel_type(texture_.shape.format)};
+                      Channel(texture_, 0).type};
     machine_.load(warp_, op_, inside, {tap.low, tap.high, 0, Space::kGlobal}, moved);
     for (unsigned channel = 0; channel < moved.slots.size(); ++channel) {
       const Slot slot = moved.slots[channel];
       texels_[channel][number] = warp_.registers[slot];
+      if (tap.outside != 0)
+        machine_.unit().fill(border_texel(texture_, channel), tap.outside,
+                             texels_[channel][number]);
       if (gathers() && channel != form_.gathered) continue;
       for (const unsigned lane : Lanes{warp_.registers.doubtful[slot.row] & inside})
         pass_doubt(slot, op_.out[gathers() ? kResultOfCorner.at(number) : channel], lane);
@@ -74,20 +78,24 @@ class TexelFetch {
   /// Only an integer keeps its bits in their places.
   void pass_doubt(Slot from, Slot to, unsigned lane) {
     auto doubt = machine_.unset().peek(warp_, from, lane);
-    if (doubt && gives_floats(texture_)) doubt->bits = low_bits(32);
+    if (doubt && Channel(texture_, 0).kind != Channel::Kind::kInteger) doubt->bits = low_bits(32);
     machine_.unset().restore(warp_, to, lane, doubt);
   }
 
   void compute(unsigned index, Row& results) const {
     const unsigned channel = gathers() ? form_.gathered : index;
-    const unsigned tap = gathers() ? kCornerOfResult.at(index) : 0;
-    if (channel >= texture_.shape.channels) {
-      results = {};
-    } else if (gathers() || taps_.count == 1) {
-      convert_channel(texture_, channel, taps_.all[tap], texels_[channel][tap], results);
-    } else {
-      blend_channel(texture_, channel, taps_.used(), texels_[channel], lanes_, results);
+    if (channel >= texture_.shape.channels) return;
+    const Channel meaning(texture_, channel);
+    if (!taps_.is_filtered) {
+      results = texels_[channel][0];
+      return convert_texels(meaning, results);
     }
+    // A gathered texel goes through the filter alone.
+    const unsigned first = gathers() ? kCornerOfResult.at(index) : 0;
+    const unsigned count = gathers() ? 1 : taps_.count;
+    filter_texels(
+        meaning, {std::span(taps_.all).subspan(first, count), std::min({count, taps_.corners, 4U})},
+        std::span(texels_[channel]).subspan(first), lanes_, results);
   }
 
   Machine& machine_;
@@ -199,7 +207,7 @@ Opcodes texture_opcodes() {
   const std::string common = "2d a2d cube acube v4 u32 s32 f32";
   return {{"tex", common + " 1d 3d a1d base level grad v2 f16 f16x2", decode_fetch<false>},
           {"tld4", common + " r g b a", decode_fetch<true>},
-          {"txq", "width height depth num_mipmap_levels level b32", decode_texture_query}};
+          {"txq", "width height depth level b32", decode_texture_query}};
 }
 
 }  // namespace ptxgate::sim

@@ -1,6 +1,7 @@
-#include <cmath>
+#include "sim/textures/cubemaps.hpp"
 
-#include "sim/textures/taps.hpp"
+#include <algorithm>
+#include <cmath>
 
 namespace ptxgate::sim {
 namespace {
@@ -14,7 +15,7 @@ struct FaceAxes {
   int y_sign;
 };
 
-constexpr std::array<FaceAxes, 6> kFaceAxes{
+constexpr std::array<FaceAxes, kFaces> kFaceAxes{
     {{2, -1, 1, -1}, {2, 1, 1, -1}, {0, 1, 2, 1}, {0, 1, 2, -1}, {0, 1, 1, -1}, {0, -1, 1, -1}}};
 
 template <class Number>
@@ -23,7 +24,7 @@ std::int32_t face_towards(const std::array<Number, 3>& direction) {
   const int axis = std::abs(z) >= std::max(std::abs(x), std::abs(y)) ? 2
                    : std::abs(y) >= std::abs(x)                      ? 1
                                                                      : 0;
-  return (2 * axis) + (std::signbit(direction.at(axis)) ? 1 : 0);
+  return (2 * axis) + (direction.at(axis) < 0 ? 1 : 0);
 }
 
 }  // namespace
@@ -31,9 +32,10 @@ std::int32_t face_towards(const std::array<Number, 3>& direction) {
 FacePoint face_point(std::array<float, 3> direction) {
   const std::int32_t face = face_towards(direction);
   const FaceAxes& axes = kFaceAxes.at(face);
-  const float scale = 0.5F / std::abs(direction.at(face / 2));
+  const double width = 2.0 * std::abs(direction.at(face / 2));
   const auto along = [&](int axis, int sign) {
-    return std::fma(direction.at(axis), static_cast<float>(sign) * scale, 0.5F);
+    const double part = sign * double{direction.at(axis)} / width;
+    return static_cast<float>(std::isnan(part) ? 0.5 : 0.5 + part);
   };
   return {face, along(axes.x_axis, axes.x_sign), along(axes.y_axis, axes.y_sign)};
 }

@@ -1,42 +1,97 @@
 #include "sim/textures/taps.hpp"
 
-#include <cmath>
+#include <utility>
+
+#include "sim/finding.hpp"
+#include "sim/textures/axes.hpp"
+#include "sim/textures/cubemaps.hpp"
 
 namespace ptxgate::sim {
 namespace {
 
-using Edge = Sampling::Edge;
-using TexelIndices = std::array<std::int32_t, kLanes>;
+/// x, y, and the slice, layer or face.
+using TexelPlaces = std::array<TexelIndices, 3>;
+using AxisCells = std::array<AxisCell, 3>;
 
-/// Along one axis: the texels on each side of a coordinate, and the weight of the second.
-struct AxisCell {
-  std::array<TexelIndices, 2> sides;
-  Row fraction;
-};
-
-/// Brings a coordinate within a few widths of the texture, and gives it in 512ths of a texel.
-std::int32_t fixed_coordinate(float coordinate, std::int32_t size, Edge edge, bool is_normalised) {
-  double place = std::isnan(coordinate) ? 0 : coordinate;
-  if (edge == Edge::kWrap || edge == Edge::kMirror)
-    place = std::isinf(place) ? 0 : place - (2 * std::floor(place / 2));
-  constexpr double kFarOutside = 1 << 20;
-  place = std::clamp(is_normalised ? place * size : place, -kFarOutside, kFarOutside) * 512;
-  const auto whole = static_cast<std::int32_t>(place);
-  return whole - (place < whole ? 1 : 0);
+/// Such a fetch ignores the sampling state, and reads zeros outside the texture.
+bool is_plain_fetch(const Lookup& lookup) {
+  return lookup.is_indexed && lookup.level_from == LevelFrom::kNothing;
 }
 
-/// With a border, an index stays outside.
-void bring_inside(TexelIndices& indices, std::int32_t size, Edge edge) {
-  if (edge == Edge::kBorder) return;
-  if (edge == Edge::kClamp) {
-    for (std::int32_t& index : indices) index = std::max(std::min(index, size - 1), 0);
-    return;
+/// An instruction reads zeros unless its geometry is of the same family as the texture's.
+bool can_look_up(const Texture& texture, const Lookup& lookup) {
+  if (texture.shape.width == 0) return false;
+  if (texture.resource == Texture::Resource::kLinear)
+    return lookup.geometry == Geometry::k1d && is_plain_fetch(lookup);
+  const auto family = [&](Geometry geometry) {
+    if (geometry == Geometry::k1d && is_plain_fetch(lookup)) return Geometry::kLines;
+    if (geometry == Geometry::k1d || geometry == Geometry::kLayers) return Geometry::k2d;
+    return is_cube(geometry) ? Geometry::kCube : geometry;
+  };
+  const Geometry own = geometry_of(texture.shape);
+  return family(lookup.geometry) == family(own == Geometry::k1d ? Geometry::k2d : own);
+}
+
+std::uint32_t weight_product(std::uint32_t weight, std::uint32_t fraction) {
+  return ((weight * fraction) + (kWholeWeight / 2)) >> kWeightBits;
+}
+
+/// Divides `share` among the corners of a square, or the ends of a line.
+void weigh_slice(const Row& share, const Row& along_x, const Row& along_y, Mask lanes,
+                 std::span<Tap> taps) {
+  for_each_lane(lanes, [&](unsigned lane) {
+    const std::uint32_t right = weight_product(share[lane], along_x[lane]);
+    const std::uint32_t left = share[lane] - right;
+    taps[0].weight[lane] = weight_product(left, kWholeWeight - along_y[lane]);
+    taps[1].weight[lane] = right - weight_product(right, along_y[lane]);
+    if (taps.size() == 2) return;
+    taps[2].weight[lane] = left - taps[0].weight[lane];
+    taps[3].weight[lane] = right - taps[1].weight[lane];
+  });
+}
+
+void place_tap(const TexelGrid& grid, const TexelPlaces& texel, Mask lanes, Tap& tap) {
+  const auto [width, height, depth] = std::bit_cast<std::array<std::uint32_t, 3>>(grid.sizes);
+  Mask outside = 0;
+  for_each_lane(lanes, [&](unsigned lane) {
+    const std::uint32_t x = texel[0][lane];
+    const std::uint32_t y = texel[1][lane];
+    const std::uint32_t z = texel[2][lane];
+    const Word address =
+        grid.start + (x * grid.strides[0]) + (y * grid.strides[1]) + (z * grid.strides[2]);
+    tap.low[lane] = low_half(address);
+    tap.high[lane] = high_half(address);
+    if (x >= width || y >= height || z >= depth) outside |= lane_bit(lane);
+  });
+  tap.lanes |= lanes;
+  tap.outside |= outside;
+}
+
+/// Leaves the texels that lie beyond a corner of the cube outside.
+void cross_seams(TexelPlaces& texel, std::int32_t size, Mask lanes) {
+  auto& [xs, ys, faces] = texel;
+  for (const unsigned lane : Lanes{lanes}) {
+    if ((xs[lane] < 0 || xs[lane] >= size) == (ys[lane] < 0 || ys[lane] >= size)) continue;
+    const auto [x, y, face] = across_seam({xs[lane], ys[lane], faces[lane] % kFaces}, size);
+    xs[lane] = x;
+    ys[lane] = y;
+    faces[lane] += face - (faces[lane] % kFaces);
   }
-  const std::int32_t period = edge == Edge::kWrap ? size : 2 * size;
-  for (std::int32_t& index : indices) {
-    if (index < 0 || index >= period) index %= period;
-    if (index < 0) index += period;
-    if (index >= size) index = period - 1 - index;
+}
+
+/// Three texels meet at a corner of a cube. They share the weight of the fourth.
+void share_missing_corners(std::span<Tap> taps, Mask lanes) {
+  for (unsigned corner = 0; corner < taps.size(); ++corner) {
+    const Mask missing = taps[corner].outside & lanes;
+    for (const unsigned lane : Lanes{missing}) {
+      const std::uint32_t weight = std::exchange(taps[corner].weight[lane], 0);
+      const std::uint32_t third = (weight + 1) / 3;
+      taps[corner ^ 1U].weight[lane] += third;
+      taps[corner ^ 2U].weight[lane] += third;
+      taps[corner ^ 3U].weight[lane] += weight - (2 * third);
+    }
+    taps[corner].lanes &= ~missing;
+    taps[corner].outside &= ~missing;
   }
 }
 
@@ -46,15 +101,15 @@ class TapFinder {
       : texture_(texture),
         lookup_(lookup),
         place_(lookup.place),
-        axes_(is_cube(lookup.geometry) ? 2 : coordinates_in(lookup.geometry)),
         is_linear_(lookup.gathers ||
-                   (!lookup.is_indexed && texture.resource != Texture::Resource::kLinear &&
-                    texture.sampling.filter == Sampling::Filter::kLinear)) {
+                   (!lookup.is_indexed && texture.sampling.filter == Sampling::Filter::kLinear)),
+        axes_(count_axes()) {
     const bool has_faces = is_cube(lookup.geometry);
-    const auto last = static_cast<std::uint32_t>(
-        std::max<Word>(texture.shape.layers() / (has_faces ? 6 : 1), 1) - 1);
+    const auto last =
+        low_half(std::max<Word>(texture.shape.layers() / (has_faces ? kFaces : 1), 1) - 1);
+    const std::uint32_t limit = is_plain_fetch(lookup) ? last + 1 : last;
     for (unsigned lane = 0; lane < kLanes; ++lane)
-      layers_[lane] = static_cast<std::int32_t>(std::min((*place_[3])[lane], last));
+      layers_[lane] = static_cast<std::int32_t>(std::min((*place_[3])[lane], limit));
     if (has_faces) choose_faces(lanes);
   }
 
@@ -63,151 +118,152 @@ class TapFinder {
   /// Fills in these lanes of a level's taps. Their weights add up to `share`.
   void find(unsigned level, const Row& share, Mask lanes, std::span<Tap> taps) const {
     const TexelGrid grid(texture_, level);
-    std::array<AxisCell, 3> cells;
-    for (unsigned axis = 0; axis < axes_; ++axis) find_cell(axis, grid.sizes[axis], cells[axis]);
-    for (unsigned corner = 0; corner < corners(); ++corner) {
-      std::array<TexelIndices, 3> texel{TexelIndices{}, TexelIndices{}, layers_};
-      for (unsigned axis = 0; axis < axes_; ++axis)
+    AxisCells cells;
+    std::array<Mask, 3> between{};
+    for (unsigned axis = 0; axis < axes_; ++axis) {
+      find_cell({grid.sizes[axis], edge_of(axis), lookup_.is_indexed, is_normalised(), is_linear_,
+                 lookup_.gathers ? 6U : 4U},
+                *place_[axis], *lookup_.offsets[axis], cells[axis]);
+      for (const unsigned lane : Lanes{is_linear_ ? lanes : 0})
+        between[axis] |= Mask{lookup_.gathers || cells[axis].fraction[lane] != 0} << lane;
+    }
+    for (unsigned corner = 0; corner < taps.size(); ++corner) {
+      TexelPlaces texel{TexelIndices{}, TexelIndices{}, layers_};
+      Mask readers = lanes;
+      for (unsigned axis = 0; axis < axes_; ++axis) {
         texel[axis] = cells[axis].sides[corner >> axis & 1U];
-      if (is_seamless()) cross_seams(texel, grid.sizes[0], lanes);
-      place_tap(grid, texel, lanes, taps[corner]);
+        if ((corner >> axis & 1U) != 0) readers &= between[axis];
+      }
+      if (is_seamless()) cross_seams(texel, grid.sizes[0], readers);
+      place_tap(grid, texel, readers, taps[corner]);
     }
     weigh(cells, share, lanes, taps);
+    if (!is_seamless()) return;
+    if (lookup_.gathers && std::ranges::any_of(taps, &Tap::outside))
+      unsupported("tld4 at a corner of a seamless cubemap");
+    share_missing_corners(taps, lanes);
   }
 
  private:
+  /// A line is a square's row at y = 0, where a filter reaches into the border above it.
+  unsigned count_axes() const {
+    if (lookup_.geometry == Geometry::k3d) return 3;
+    if (lookup_.geometry == Geometry::kLines) return 1;
+    if (lookup_.geometry != Geometry::k1d) return 2;
+    return is_linear_ && (texture_.shape.height > 1 || edge_of(1) == Sampling::Edge::kBorder) ? 2
+                                                                                              : 1;
+  }
+
   void choose_faces(Mask lanes) {
     on_face_ = {};
     for (const unsigned lane : Lanes{lanes}) {
       const auto [face, x, y] = face_point(
           {float_in(place_[0], lane), float_in(place_[1], lane), float_in(place_[2], lane)});
-      layers_[lane] = (6 * layers_[lane]) + face;
+      layers_[lane] = (kFaces * layers_[lane]) + face;
       on_face_[0][lane] = std::bit_cast<std::uint32_t>(x);
       on_face_[1][lane] = std::bit_cast<std::uint32_t>(y);
     }
     place_ = {on_face_.data(), &on_face_[1]};
   }
 
-  bool has(std::uint32_t flag) const { return (texture_.sampling.flags & flag) != 0; }
-  bool is_normalised() const { return has(Sampling::kNormalised) || is_cube(lookup_.geometry); }
-  bool is_seamless() const { return has(Sampling::kSeamless) && is_cube(lookup_.geometry); }
-
-  Edge edge_of(unsigned axis) const {
-    if (is_seamless()) return is_linear_ ? Edge::kBorder : Edge::kClamp;
-    if (texture_.resource == Texture::Resource::kLinear) return Edge::kBorder;
-    const Edge edge = texture_.sampling.edges[axis];
-    return edge == Edge::kBorder || (is_normalised() && !lookup_.is_indexed) ? edge : Edge::kClamp;
+  bool is_normalised() const {
+    return (texture_.sampling.flags & Sampling::kNormalised) != 0 || is_cube(lookup_.geometry) ||
+           texture_.resource == Texture::Resource::kMipmap;
   }
 
-  void find_cell(unsigned axis, std::int32_t size, AxisCell& cell) const {
-    const Edge edge = edge_of(axis);
-    const Row& offsets = *lookup_.offsets[axis];
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      std::uint32_t index = (*place_[axis])[lane];
-      if (!lookup_.is_indexed) {
-        std::int32_t fixed =
-            fixed_coordinate(float_in(place_[axis], lane), size, edge, is_normalised());
-        fixed = (is_linear_ ? fixed + 1 - 256 : fixed) >> 1;
-        index = fixed >> kWeightBits;
-        cell.fraction[lane] = fixed % kWholeWeight;
-      }
-      index += low_half(sign_extended(offsets[lane], 4));
-      cell.sides[0][lane] = static_cast<std::int32_t>(index);
-      cell.sides[1][lane] = static_cast<std::int32_t>(index + 1);
-    }
-    bring_inside(cell.sides[0], size, edge);
-    if (is_linear_) bring_inside(cell.sides[1], size, edge);
+  bool is_seamless() const {
+    return (texture_.sampling.flags & Sampling::kSeamless) != 0 && is_cube(lookup_.geometry);
   }
 
-  static void cross_seams(std::array<TexelIndices, 3>& texel, std::int32_t size, Mask lanes) {
-    for (const unsigned lane : Lanes{lanes}) {
-      auto& [xs, ys, faces] = texel;
-      const std::int32_t x = std::clamp(xs[lane], -1, size);
-      const bool is_beside = x < 0 || x == size;
-      const std::int32_t y =
-          is_beside ? std::clamp(ys[lane], 0, size - 1) : std::clamp(ys[lane], -1, size);
-      if (!is_beside && y >= 0 && y < size) continue;
-      const auto next = across_seam({x, y, faces[lane] % 6}, size);
-      xs[lane] = next[0];
-      ys[lane] = next[1];
-      faces[lane] += next[2] - (faces[lane] % 6);
-    }
+  Sampling::Edge edge_of(unsigned axis) const {
+    using enum Sampling::Edge;
+    if (is_seamless()) return is_linear_ ? kBorder : kClamp;
+    if (is_plain_fetch(lookup_)) return kBorder;
+    const Sampling::Edge edge = texture_.sampling.edges[axis];
+    return edge == kBorder || (is_normalised() && !lookup_.is_indexed) ? edge : kClamp;
   }
 
-  static void place_tap(const TexelGrid& grid, const std::array<TexelIndices, 3>& texel, Mask lanes,
-                        Tap& tap) {
-    for_each_lane(lanes, [&](unsigned lane) {
-      Word address = grid.start;
-      bool is_outside = false;
-      for (unsigned axis = 0; axis < 3; ++axis) {
-        const auto index = static_cast<std::uint32_t>(texel[axis][lane]);
-        is_outside |= index >= static_cast<std::uint32_t>(grid.sizes[axis]);
-        address += index * grid.strides[axis];
-      }
-      tap.low[lane] = low_half(address);
-      tap.high[lane] = high_half(address);
-      tap.outside |= Mask{is_outside} << lane;
-    });
-  }
-
-  void weigh(const std::array<AxisCell, 3>& cells, const Row& share, Mask lanes,
-             std::span<Tap> taps) const {
+  void weigh(const AxisCells& cells, const Row& share, Mask lanes, std::span<Tap> taps) const {
     if (!is_linear_ || lookup_.gathers) {
-      for (Tap& tap : taps) {
+      for (Tap& tap : taps)
         for_each_lane(lanes, [&](unsigned lane) { tap.weight[lane] = share[lane]; });
-        tap.lanes |= lanes;
-      }
       return;
     }
-    for (const unsigned lane : Lanes{lanes}) {
-      std::array<std::uint32_t, 8> weights{share[lane]};
-      for (unsigned axis = 0; axis < axes_; ++axis) {
-        for (unsigned corner = 0; corner < 1U << axis; ++corner) {
-          const std::uint32_t far = ((weights[corner] * cells[axis].fraction[lane]) + 128) >> 8U;
-          weights[corner + (1U << axis)] = far;
-          weights[corner] -= far;
-        }
-      }
-      for (unsigned corner = 0; corner < taps.size(); ++corner) {
-        taps[corner].weight[lane] = weights[corner];
-        taps[corner].lanes |= Mask{weights[corner] != 0} << lane;
-      }
+    const Row along_y = axes_ == 1 ? Row{} : cells[1].fraction;
+    if (axes_ < 3) return weigh_slice(share, cells[0].fraction, along_y, lanes, taps);
+    Row near;
+    Row far;
+    for (unsigned lane = 0; lane < kLanes; ++lane) {
+      near[lane] = weight_product(share[lane], kWholeWeight - cells[2].fraction[lane]);
+      far[lane] = share[lane] - near[lane];
     }
+    weigh_slice(near, cells[0].fraction, along_y, lanes, taps.first(4));
+    weigh_slice(far, cells[0].fraction, along_y, lanes, taps.last(4));
   }
 
   const Texture& texture_;
   const Lookup& lookup_;
   std::array<const Row*, 4> place_;
-  unsigned axes_;
   bool is_linear_;
+  unsigned axes_;
   TexelIndices layers_;
   std::array<Row, 2> on_face_;
 };
+
+/// Returns the lanes that name a level which the texture has.
+Mask find_levels(const Texture& texture, const Lookup& lookup, Mask lanes, Row& levels) {
+  levels = {};
+  if (lookup.level_from == LevelFrom::kGradients && texture.sampling.anisotropy > 1)
+    unsupported("anisotropic filtering");
+  if (lookup.is_indexed) {
+    for (const unsigned lane : Lanes{lookup.level_from == LevelFrom::kOperand ? lanes : 0}) {
+      const std::uint32_t level = (*lookup.slopes[0])[lane];
+      levels[lane] = level * kWholeWeight;
+      if (level >= texture.levels) lanes &= ~lane_bit(lane);
+    }
+  } else if (texture.levels > 1 && !lookup.gathers) {
+    for (const unsigned lane : Lanes{lanes}) levels[lane] = level_of(texture, lookup, lane);
+  }
+  return lanes;
+}
 
 }  // namespace
 
 void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& taps) {
   const TapFinder finder(texture, lookup, lanes);
-  Row levels{};
-  Mask between = 0;
-  for (const unsigned lane : Lanes{texture.levels > 1 && !lookup.gathers ? lanes : 0}) {
-    levels[lane] = level_of(texture, lookup, lane);
-    between |= Mask{levels[lane] % kWholeWeight != 0} << lane;
-  }
+  Row levels;
+  const Mask readers =
+      find_levels(texture, lookup, can_look_up(texture, lookup) ? lanes : 0, levels);
+  const bool mixes_levels = texture.levels > 1 && !lookup.is_indexed &&
+                            texture.sampling.level_filter == Sampling::Filter::kLinear;
   taps.count = 0;
-  for (unsigned step = 0; step < (between == 0 ? 1U : 2U); ++step) {
-    const auto own = std::span(taps.all).subspan(taps.count, finder.corners());
-    taps.count += finder.corners();
+  taps.corners = finder.corners();
+  taps.is_filtered = taps.corners > 1 || mixes_levels;
+  taps.blank = lanes & ~readers;
+  const auto add_level = [&](unsigned step, const Row& share, Mask users) {
+    const auto own = std::span(taps.all).subspan(taps.count, taps.corners);
+    taps.count += taps.corners;
     std::ranges::fill(own, Tap{});
-    Row share;
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      share[lane] =
-          step == 0 ? kWholeWeight - (levels[lane] % kWholeWeight) : levels[lane] % kWholeWeight;
-    if (texture.levels == 1) return finder.find(0, share, lanes, own);
+    if (texture.levels == 1) return finder.find(0, share, users, own);
     for_each_alike(
-        step == 0 ? lanes : between, [&](unsigned lane) { return levels[lane] / kWholeWeight; },
+        users, [&](unsigned lane) { return levels[lane] / kWholeWeight; },
         [&](unsigned level, Mask alike) { finder.find(level + step, share, alike, own); });
+  };
+  Row share;
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    share[lane] = kWholeWeight - (levels[lane] % kWholeWeight);
+  if (readers == 0) return;
+  add_level(0, share, readers);
+  if (is_plain_fetch(lookup)) {
+    taps.blank = std::exchange(taps.all[0].outside, 0);
+    taps.all[0].lanes &= ~taps.blank;
   }
+  Mask between = 0;
+  for (const unsigned lane : Lanes{mixes_levels ? readers : 0}) {
+    share[lane] = levels[lane] % kWholeWeight;
+    between |= Mask{share[lane] != 0} << lane;
+  }
+  if (between != 0) add_level(1, share, between);
 }
 
 }  // namespace ptxgate::sim

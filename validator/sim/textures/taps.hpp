@@ -4,7 +4,8 @@
 
 #include "sim/textures/geometry.hpp"
 
-// Which texels the fetches of a warp read, and with what weights.
+// Which texels the fetches of a warp read, and with what weights. NVIDIA documents only that
+// weights have 8 bits. The rest of this folder's arithmetic was fitted to the answers of an H100.
 namespace ptxgate::sim {
 
 /// Weights, and the fractions of coordinates and levels, are in 256ths.
@@ -30,7 +31,7 @@ struct Tap {
   Row low;  ///< Of the address.
   Row high;
   Row weight;
-  Mask lanes;    ///< Those that use it.
+  Mask lanes;    ///< Those that read it. A weight can be rounded to 0 and still let a NaN in.
   Mask outside;  ///< Those of them that get the border's colour.
 };
 
@@ -40,29 +41,18 @@ struct Taps {
 
   std::array<Tap, kMost> all;
   unsigned count;
-
-  std::span<const Tap> used() const { return std::span(all).first(count); }
+  unsigned corners;  ///< In each level.
+  bool is_filtered;  ///< The texels go through the filter, even where one has all the weight.
+  Mask blank;        ///< The lanes that read nothing, and get zeros.
 };
 
 void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& taps);
 
-/// The level of a mipmap for one lane, in 256ths.
+/// The level of a mipmap for one lane whose coordinates are floats, in 256ths.
 std::uint32_t level_of(const Texture& texture, const Lookup& lookup, unsigned lane);
 
 inline float float_in(const Row* row, unsigned lane) {
   return std::bit_cast<float>((*row)[lane]);
 }
-
-/// A point on a cubemap. Its coordinates go from 0 to 1.
-struct FacePoint {
-  std::int32_t face;
-  float x;
-  float y;
-};
-
-FacePoint face_point(std::array<float, 3> direction);
-
-/// For x, y and a face, of which one coordinate lies just outside: the texel on the next face.
-std::array<std::int32_t, 3> across_seam(std::array<std::int32_t, 3> texel, std::int32_t size);
 
 }  // namespace ptxgate::sim
