@@ -1,6 +1,12 @@
 # The libraries that go into a user's program. They are at ../lib/ptxgate from ptxgate itself, in the
 # build tree as when installed.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${build_prefix}/lib/ptxgate)
+# A project that fetches ptxgate may have set these, but the loader needs our files' and symbols' names.
+set(CMAKE_DEBUG_POSTFIX "")
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF)
+if(CMAKE_CXX_VISIBILITY_PRESET)
+  set(CMAKE_CXX_VISIBILITY_PRESET default)
+endif()
 add_link_options(LINKER:--as-needed LINKER:-z,nodelete)
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/include)
@@ -30,7 +36,7 @@ check_linker_flag(CXX -static-libstdc++ ptxgate_has_static_libstdcxx)
 target_link_options(ptxgate_runtime PRIVATE $<$<BOOL:${ptxgate_has_static_libstdcxx}>:-static-libstdc++>)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/loader/exports.map)
 target_link_options(ptxgate_runtime PRIVATE LINKER:--version-script=${exports} LINKER:--gc-sections
-                    LINKER:--no-undefined)
+                    LINKER:-z,nostart-stop-gc LINKER:--no-undefined)
 set_property(TARGET ptxgate_runtime PROPERTY LINK_DEPENDS ${exports})
 
 add_subdirectory(loader)
