@@ -22,12 +22,17 @@ struct TexturedDevice : SmallDevice {
     return handle;
   }
 
+  /// Words are linear memory, and other formats an array.
   static Texture row_of(sim::Word texels, sim::Word width, TexelFormat format = TexelFormat::kU32) {
-    return {.shape = {width, 0, 0, format}, .texels = {texels}};
+    const bool is_linear = format == TexelFormat::kU32;
+    return {.resource = is_linear ? Texture::Resource::kLinear : Texture::Resource::kArray,
+            .shape = {width, 0, 0, format},
+            .texels = {texels}};
   }
 
   sim::Word add_surface(sim::Word texels, sim::Word width) {
     Texture surface = row_of(texels, width);
+    surface.resource = Texture::Resource::kArray;
     surface.object = Texture::Object::kSurface;
     return add_object(surface);
   }
@@ -51,7 +56,7 @@ BOOST_AUTO_TEST_CASE(lanes_can_name_different_objects) {
   const std::string choose =
       "and.b32 r4, t, 1; setp.eq.u32 p0, r4, 1; @p0 mov.u64 x, " + std::to_string(other) + ";";
   BOOST_TEST(findings_of(choose + kIndexed + kKeep, add_object(row_of(texels, 64))) == "");
-  BOOST_TEST(words_at(output, 6) == (std::vector<std::uint32_t>{0, 101, 2, 102, 4, 102}));
+  BOOST_TEST(words_at(output, 6) == (std::vector<std::uint32_t>{0, 101, 2, 0, 4, 0}));
 }
 
 BOOST_AUTO_TEST_CASE(a_wrong_handle_is_a_finding) {
@@ -102,9 +107,28 @@ BOOST_AUTO_TEST_CASE(an_unset_channel_reaches_only_its_own_result) {
   colour.shape.channels = 4;
   const sim::Word texture = add_object(colour);
   const std::string gather = ".2d.v4.f32.f32 {r0, r1, r2, r3}, [x, {0.5, 0.5}];";
-  BOOST_TEST(findings_of(std::string(kIndexed) + kKeep, texture) == "");
+  BOOST_TEST(findings_of("tex" + gather + kKeep, texture) == "");
   BOOST_TEST(findings_of("tld4.b" + gather + kKeep, texture) == "");
   CHECK_CONTAINS(findings_of("tld4.a" + gather + kKeep, texture), "reads byte 3 of 'texels'");
+}
+
+BOOST_AUTO_TEST_CASE(a_fetch_must_suit_the_texture) {
+  const sim::Word array = add_object(row_of(iota(64), 64, TexelFormat::kFloat));
+  CHECK_CONTAINS(findings_of(std::string(kIndexed) + kKeep, array),
+                 "tex.1d.v4.u32.s32 does not suit a texture of a 1D array");
+  BOOST_TEST(words_at(output, 3) == std::vector<std::uint32_t>(3));
+}
+
+BOOST_AUTO_TEST_CASE(a_filter_that_is_not_modelled_is_not_judged) {
+  Texture line = row_of(iota(64), 64, TexelFormat::kU16);
+  line.sampling = {
+      .filter = Sampling::Filter::kLinear, .flags = Sampling::kAsInteger, .anisotropy = 4};
+  const std::string fetch = ".1d.v4.u32.f32 {r0, r1, r2, r3}, [x, {1.0}]";
+  CHECK_CONTAINS(findings_of("tex" + fetch + ";", add_object(line)),
+                 "skipped: the interpreter does not implement the filtering of texels that are "
+                 "read as integers");
+  CHECK_CONTAINS(findings_of("tex.grad" + fetch + ", {1.0}, {1.0};", add_object(line)),
+                 "anisotropic");
 }
 
 BOOST_AUTO_TEST_CASE(an_unset_coordinate_is_a_finding) {

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "sim/isa/lanewise.hpp"
 #include "sim/isa/texture_objects.hpp"
 #include "sim/textures/channels.hpp"
@@ -39,7 +41,9 @@ class TexelFetch {
         form_(std::bit_cast<FetchForm>(op.shape)) {}
 
   void run() {
-    find_taps(texture_, lookup_of(warp_, op_, form_), lanes_, taps_);
+    const Lookup lookup = lookup_of(warp_, op_, form_);
+    if (!can_look_up(texture_, lookup)) note_wrong_geometry();
+    find_taps(texture_, lookup, lanes_, taps_);
     for (const Slot slot : op_.out) warp_.registers.doubtful[slot.row] &= ~lanes_;
     for (unsigned tap = 0; tap < taps_.count; ++tap) load(tap);
     for (unsigned index = 0; index < kChannels; ++index) {
@@ -56,6 +60,20 @@ class TexelFetch {
   /// tld4 gives the corners anticlockwise, from the one with the lesser x and the greater y.
   static constexpr std::array<unsigned, kChannels> kCornerOfResult{2, 3, 1, 0};
   static constexpr std::array<unsigned, kChannels> kResultOfCorner{3, 2, 0, 1};
+
+  void note_wrong_geometry() const {
+    constexpr std::array kNames{"1D array",         "2D image",         "3D array",       "cubemap",
+                                "layered 1D array", "layered 2D array", "layered cubemap"};
+    machine_.note(Verdict::kOutOfBounds, op_, op_, [&] {
+      const bool is_linear = texture_.resource == Texture::Resource::kLinear;
+      return fmt::format(
+          "{} reads only zeros, because {} does not suit a texture of {}",
+          machine_.describe(warp_.first_thread + first_lane(lanes_), op_), op_.opcode,
+          is_linear ? "linear memory"
+                    : std::string("a ") +
+                          kNames.at(static_cast<std::size_t>(geometry_of(texture_.shape))));
+    });
+  }
 
   void load(unsigned number) {
     const Tap& tap = taps_.all[number];

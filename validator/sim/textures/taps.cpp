@@ -18,20 +18,6 @@ bool is_plain_fetch(const Lookup& lookup) {
   return lookup.is_indexed && lookup.level_from == LevelFrom::kNothing;
 }
 
-/// An instruction reads zeros unless its geometry is of the same family as the texture's.
-bool can_look_up(const Texture& texture, const Lookup& lookup) {
-  if (texture.shape.width == 0) return false;
-  if (texture.resource == Texture::Resource::kLinear)
-    return lookup.geometry == Geometry::k1d && is_plain_fetch(lookup);
-  const auto family = [&](Geometry geometry) {
-    if (geometry == Geometry::k1d && is_plain_fetch(lookup)) return Geometry::kLines;
-    if (geometry == Geometry::k1d || geometry == Geometry::kLayers) return Geometry::k2d;
-    return is_cube(geometry) ? Geometry::kCube : geometry;
-  };
-  const Geometry own = geometry_of(texture.shape);
-  return family(lookup.geometry) == family(own == Geometry::k1d ? Geometry::k2d : own);
-}
-
 std::uint32_t weight_product(std::uint32_t weight, std::uint32_t fraction) {
   return ((weight * fraction) + (kWholeWeight / 2)) >> kWeightBits;
 }
@@ -229,11 +215,24 @@ Mask find_levels(const Texture& texture, const Lookup& lookup, Mask lanes, Row& 
 
 }  // namespace
 
+bool can_look_up(const Texture& texture, const Lookup& lookup) {
+  if (texture.resource == Texture::Resource::kLinear)
+    return lookup.geometry == Geometry::k1d && is_plain_fetch(lookup);
+  const auto family = [&](Geometry geometry) {
+    if (geometry == Geometry::k1d && is_plain_fetch(lookup)) return Geometry::kLines;
+    if (geometry == Geometry::k1d || geometry == Geometry::kLayers) return Geometry::k2d;
+    return is_cube(geometry) ? Geometry::kCube : geometry;
+  };
+  const Geometry own = geometry_of(texture.shape);
+  return family(lookup.geometry) == family(own == Geometry::k1d ? Geometry::k2d : own);
+}
+
 void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& taps) {
   const TapFinder finder(texture, lookup, lanes);
   Row levels;
   const Mask readers =
-      find_levels(texture, lookup, can_look_up(texture, lookup) ? lanes : 0, levels);
+      find_levels(texture, lookup,
+                  texture.shape.width != 0 && can_look_up(texture, lookup) ? lanes : 0, levels);
   const bool mixes_levels = texture.levels > 1 && !lookup.is_indexed &&
                             texture.sampling.level_filter == Sampling::Filter::kLinear;
   taps.count = 0;

@@ -46,6 +46,10 @@ struct Taps {
   Mask blank;        ///< The lanes that read nothing, and get zeros.
 };
 
+/// Whether the instruction's geometry is of the same family as the texture's. If not, it reads
+/// zeros.
+bool can_look_up(const Texture& texture, const Lookup& lookup);
+
 void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& taps);
 
 /// The level of a mipmap for one lane whose coordinates are floats, in 256ths.
