@@ -53,6 +53,11 @@ foreach(file IN LISTS suites)
   add_test(NAME ${suite} COMMAND ptxgate_tests --run_test=${suite} --report_level=short
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${suite} PROPERTIES LABELS ${label} TIMEOUT 1200)
+  # ASan must be the first library of a process, and cannot be that in a program built without it.
+  file(STRINGS ${file} loads_runtime REGEX "\"--as\"|helpers/(call_parts|captures).hpp")
+  if(PTXGATE_SANITIZE AND loads_runtime)
+    set_tests_properties(${suite} PROPERTIES DISABLED ON)
+  endif()
   if(label STREQUAL gpu)
     set_tests_properties(${suite} PROPERTIES SKIP_REGULAR_EXPRESSION "Skipped: no GPU" RESOURCE_LOCK gpu)
   endif()

@@ -25,16 +25,12 @@ using Index = std::int64_t;
 /// Calls `action` with a value of the type of one part of an element.
 template <class Action>
 auto with_part_of(Type type, Action action) {
-  switch (type) {
-    case Type::kF16: return action(Eigen::half());
-    case Type::kBf16: return action(Eigen::bfloat16());
-    case Type::kI8:
-    case Type::kComplexI8: return action(std::int8_t());
-    case Type::kI32: return action(std::int32_t());
-    case Type::kF64:
-    case Type::kComplexF64: return action(double());
-    default: return action(float());
-  }
+  if (type == Type::kF16) return action(Eigen::half());
+  if (type == Type::kBf16) return action(Eigen::bfloat16());
+  if (type == Type::kI8 || type == Type::kComplexI8) return action(std::int8_t());
+  if (type == Type::kI32) return action(std::int32_t());
+  if (type == Type::kF64 || type == Type::kComplexF64) return action(double());
+  return action(float());
 }
 
 int parts_of(Type type) {

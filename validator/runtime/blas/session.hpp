@@ -39,7 +39,7 @@ void* blas_entrance(void (*)(Arguments...)) {
 
 /// As `call`, for a function that returns nothing and a call that returns a Status.
 template <CallName kName, auto kFunction, Needs kNeeds = Needs::kContext>
-constexpr Call blas_call(int major = 0) {
+constexpr Call blas_call(int major = 0) noexcept {
   return {kName.text, [](bool) { return blas_entrance<kName, kFunction, kNeeds>(kFunction); },
           major};
 }

@@ -36,10 +36,10 @@ const DriverExport* form_of(std::string_view name, int version) {
   return newest;
 }
 
-const DriverExport& per_thread_twin(const DriverExport& form) {
+const DriverExport* per_thread_twin(const DriverExport* form) {
   for (const DriverExport& row : kDriverExports) {
     std::string_view rest = row.name;
-    if (take_prefix(rest, form.name) && rest.starts_with("_pt")) return row;
+    if (take_prefix(rest, form->name) && rest.starts_with("_pt")) return &row;
   }
   return form;
 }
@@ -57,7 +57,7 @@ void find_entry_point(const char* name, void** function, int version, std::uint6
   *function = nullptr;
   if (form == nullptr) return;
   if ((flags & kPerThreadForm) != 0 || (flags == kDefaultForm && current_call().is_per_thread))
-    form = &per_thread_twin(*form);
+    form = per_thread_twin(form);
   void* const modelled = find_call(form->name, 1);
   *function = modelled != nullptr ? modelled : reinterpret_cast<void*>(form->refuse);
 }

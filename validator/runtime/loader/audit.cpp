@@ -138,15 +138,15 @@ unsigned la_objopen(link_map* map, Lmid_t /*lmid*/, uintptr_t* /*cookie*/) {
 }
 
 /// Sees each symbol that is bound to NVRTC.
-uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned /*ndx*/, uintptr_t* /*refcook*/,
+uintptr_t la_symbind64(Elf64_Sym* sym, unsigned /*ndx*/, uintptr_t* /*refcook*/,
                        uintptr_t* /*defcook*/, unsigned* /*flags*/, const char* symname) {
-  if (std::strcmp(symname, "nvrtcCompileProgram") != 0) return symbol->st_value;
+  if (std::strcmp(symname, "nvrtcCompileProgram") != 0) return sym->st_value;
   constexpr Compile kWrappers[] = {compile_with_lines<0>, compile_with_lines<1>,
                                    compile_with_lines<2>, compile_with_lines<3>};
-  const auto compiler = std::bit_cast<Compile>(symbol->st_value);
+  const auto compiler = std::bit_cast<Compile>(sym->st_value);
   for (std::size_t slot = 0; slot < std::size(kWrappers); ++slot) {
     if (compilers[slot] == nullptr) compilers[slot] = compiler;
     if (compilers[slot] == compiler) return reinterpret_cast<uintptr_t>(kWrappers[slot]);
   }
-  return symbol->st_value;
+  return sym->st_value;
 }
