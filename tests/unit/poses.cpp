@@ -82,4 +82,25 @@ BOOST_AUTO_TEST_CASE(a_footprint_is_the_same_on_any_number_of_cores) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(cubs_habits_are_excused_in_its_algorithms_alone) {
+  const auto findings_of = [](const std::string& body, const std::string& name) {
+    SmallDevice device;
+    const auto kernel =
+        device.kernel(device.load_units({SmallDevice::kernel_text(body, name)}), name);
+    device.run(kernel, {.grid = {2, 1, 1}}, device.iota(4), device.allocate({16, "unset"}));
+    return device.findings().size();
+  };
+  const std::string scan = "_ZN3cub13ScanTileStateEv";
+  const std::string branch = "setp.eq.u32 p0, r0, 0; @p0 bra done; st.global.u32 [xi], 1; done:";
+  BOOST_TEST(findings_of(branch, scan) == 0);
+  BOOST_TEST(findings_of(branch, "_ZN3cub8for_eachEv") == 1);
+  BOOST_TEST(findings_of("ld.global.u32 r0, [yi];" + branch, scan) == 1);
+  const auto shift = [](const std::string& from, const std::string& to) {
+    return "ld.global.u32 r0, [" + from + "]; st.global.u32 [" + to + "], r0;";
+  };
+  BOOST_TEST(findings_of(shift("xi+4", "xi"), scan) == 0);
+  BOOST_TEST(findings_of(shift("xi+4", "xi"), "mine") == 1);
+  BOOST_TEST(findings_of(shift("xi", "xi+4"), scan) == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -29,6 +29,8 @@ void set_function_attribute(const void* kernel, int attribute, int value) {
   if (auto refusal =
           pose::set_kernel_attribute(posed_gpu(), find_function(kernel)->state, attribute, value))
     throw Failure{*refusal};
+  // Unlike other calls that succeed, NVIDIA's does this.
+  if (current_call().api == Api::kRuntime) forget_last_error();
 }
 
 /// The context in which a call that names a device finds a kernel.

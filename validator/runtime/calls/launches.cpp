@@ -1,5 +1,6 @@
 #include "runtime/calls/launch_config.hpp"
 #include "runtime/core/library.hpp"
+#include "runtime/core/stream_state.hpp"
 #include "runtime/core/streams.hpp"
 
 namespace ptxgate::runtime {
@@ -26,6 +27,7 @@ void launch_kernel(const void* kernel, const LaunchConfig& config, void** parame
     launch.overlaps = config.overlaps;
     submit(config.stream, std::move(launch));
   } catch (const Failure& failure) {
+    invalidate_capture_of(config.stream);
     note_failed_launch(symbol_of(kernel), failure.refusal, has_result);
     throw;
   }

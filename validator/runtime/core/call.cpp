@@ -117,6 +117,12 @@ Error last_error(bool clears) {
   return error;
 }
 
+void forget_last_error() {
+  auto& caller = of_this_thread<Caller>();
+  caller.last_error = Error::kSuccess;
+  caller.unread.clear();
+}
+
 void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal, bool has_result) {
   static std::uint64_t failures = 0;
   auto& caller = of_this_thread<Caller>();

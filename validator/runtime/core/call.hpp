@@ -58,6 +58,9 @@ Value* given(Value* pointer) {
 /// What `cudaGetLastError` and `cudaPeekAtLastError` return.
 Error last_error(bool clears);
 
+/// Clears it, though the program has not read it.
+void forget_last_error();
+
 /// Notes a launch that the current call refuses. One written with <<<>>> has no result, so the
 /// program must read its error with `last_error`.
 void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal, bool has_result);
@@ -121,7 +124,7 @@ struct Entrance<kName, kFunction, kNeeds, Result (*)(Arguments...)> {
 };
 
 template <CallName kName, auto kFunction, Needs kNeeds = Needs::kContext>
-constexpr Call call(int major = 0) {
+constexpr Call call(int major = 0) noexcept {
   return {kName.text, Entrance<kName, kFunction, kNeeds>::address, major};
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 #include <typeindex>
+#include <utility>
 
 #include "runtime/core/call.hpp"
 #include "runtime/core/process.hpp"

@@ -11,13 +11,13 @@ constexpr std::size_t kMostFindings = 200;
 
 /// Padding follows a member and is shorter than the widest one. Either it recurs with the structs
 /// of an array, or the compiler filled it from a register that it never set.
-bool is_padding(const std::vector<Extent>& runs, Extent bytes, bool from_register) {
+bool is_padding(const std::vector<Extent>& runs, Extent bytes, bool may_be_one_struct) {
   constexpr Word kWidestMember = 16;
   constexpr Word kLargestStruct = 256;
   if (runs.front().offset == bytes.offset ||
       std::ranges::any_of(runs, [](Extent run) { return run.size >= kWidestMember; }))
     return false;
-  if (from_register && bytes.size <= kLargestStruct) return true;
+  if (may_be_one_struct && bytes.size <= kLargestStruct) return true;
   for (std::size_t each = 1; each <= runs.size() / 2; ++each) {
     const Word period = runs[each].offset - runs.front().offset;
     if (period > kLargestStruct) break;
@@ -71,7 +71,7 @@ std::vector<Extent> check_delivery(Extent bytes, const Site& site) {
                     is_excused ? "; it looks like a struct's padding" : "");
     report_finding({Verdict::kUninitialized, message, {stored->line}}, stored->kernel, {&site},
                    is_excused);
-  } else if (!is_padding(runs, bytes, false)) {
+  } else if (!is_padding(runs, bytes, true)) {
     // A program may well copy a whole buffer and use a part.
     report_finding({Verdict::kUninitialized,
                     fmt::format("{} reads byte {} of '{}', which nothing has set", site.action,

@@ -69,6 +69,8 @@ std::variant<pose::Code, pose::Refusal> choose(Library& library) {
     return choice;
   } catch (const image::CorruptImage& damage) {
     return pose::Refusal{is_text ? Error::kInvalidPtx : Error::kInvalidImage, damage.what()};
+  } catch (const InputError&) {
+    not_modelled("PTX for a GPU that this ptxgate does not know", "compile it for a current one");
   }
 }
 

@@ -39,10 +39,12 @@ struct Queue {
   bool has_idle_thread = false;
   bool is_exiting = false;
 
-  /// The first of each chain stands for the rest, which follow all that it does.
+  /// The first of each chain stands for the rest, which follow all that it does. The search starts
+  /// at the last chain, which mostly ends it at once.
   bool all_waiting_follow(const Job& job) const {
-    return std::ranges::all_of(
-        chains, [&](const auto& chain) { return chain.empty() || job.is_in(chain.front()->past); });
+    return std::all_of(chains.rbegin(), chains.rend(), [&](const auto& chain) {
+      return chain.empty() || job.is_in(chain.front()->past);
+    });
   }
 
   template <class Wanted>
@@ -99,6 +101,7 @@ void run_first(Queue& queue, std::size_t chain) {
   }
   job->overlapped.clear();
   queue.chains[chain].pop_front();
+  while (!queue.chains.empty() && queue.chains.back().empty()) queue.chains.pop_back();
   queue.ended.add(job->past);
   if (--queue.waiting == 0) queue.touches.clear();
   // The jobs die after the lists are whole again, since their operations may free things.

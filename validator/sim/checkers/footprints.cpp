@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/checkers/cub_habits.hpp"
 #include "sim/exec/machine.hpp"
 
 namespace ptxgate::sim {
@@ -76,6 +77,8 @@ void check_early_access(Machine& machine, const Access& access, bool writes) {
     const Extent bytes{part.area->address + part.offsets[lane], part.size};
     const auto report = [&](const Touch& touch) {
       if (is_strong && touch.is_strong) return;
+      // CUB's merge sort relies on a kernel with no trigger having ended.
+      if (!touch.follows_trigger && is_cub_algorithm(machine.program())) return;
       machine.note(Verdict::kRace, access.op, *touch.op, [&] {
         const Spot spot = machine.spot_of(*part.area, part.offsets[lane]);
         const bool has_wait = std::ranges::count(machine.program().code, "griddepcontrol.wait",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/checkers/cub_habits.hpp"
 #include "sim/exec/machine.hpp"
 
 // The exact part of the race checker: whether two accesses that no barrier orders are a race.
@@ -119,7 +120,11 @@ bool RaceChecker::judge(Stamp earlier, const Visit& visit) {
     if (left == stored_in_cell(access, visit.lane, visit.cell)) return true;
   }
   if (!is_ordered(earlier, visit)) {
-    if (!was_observed(earlier, visit))
+    const bool reuses_earlier_tile =
+        first.kind == kRead &&
+        visit.history.thread_of(earlier) / kThreadsPerBlock < visit.thread() / kThreadsPerBlock &&
+        looks_back(machine_.program());
+    if (!reuses_earlier_tile && !was_observed(earlier, visit))
       report(earlier, visit,
              [&] { return ", with nothing to order them; " + cure_for(earlier, visit); });
     return false;

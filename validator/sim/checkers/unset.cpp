@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "sim/checkers/cub_habits.hpp"
 #include "sim/exec/machine.hpp"
 
 // Unset bits in registers. unset_memory.cpp follows them through memory.
@@ -92,6 +93,13 @@ void UnsetChecker::require_set(Warp& warp, const Instruction& op, Slot slot, Mas
     const Origin origin = doubt_of(warp, op, slot, lane).origin;
     if (origin.kind == Origin::Kind::kRace) {
       used_raced_value_ = true;
+      continue;
+    }
+    if (origin.kind != Origin::Kind::kGlobalMemory && slot.is_predicate() &&
+        is_cub_algorithm(machine_.program())) {
+      machine_.warn({Verdict::kUninitialized,
+                     "a value that was never set decides a branch, as is usual where CUB applies "
+                     "an operator past the end of the last tile"});
       continue;
     }
     machine_.note(Verdict::kUninitialized, *origin.op, op, [&] {

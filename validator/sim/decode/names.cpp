@@ -102,7 +102,7 @@ std::optional<Word> Names::find_function(const std::string& name) {
   const auto symbol = linker_.module().find_function(&unit_, name);
   if (!symbol) return std::nullopt;
   if (linker_.module().functions()[*symbol].syntax->is_entry)
-    unsupported("the address of the kernel " + name);
+    unsupported("a launch from the device (dynamic parallelism) of " + name);
   return linker_.use_function(*symbol);
 }
 

@@ -86,6 +86,11 @@ class Machine {
     log_->note(verdict, op, other, describe);
   }
 
+  void warn(Finding warning) {
+    need_order();
+    log_->warn(std::move(warning));
+  }
+
   const LuckyAccesses& lucky_accesses() const { return lucky_accesses_; }
 
   void run_prologue(Warp& warp);
