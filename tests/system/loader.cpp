@@ -31,8 +31,8 @@ struct Loading : Workspace {
 
   /// Another driver is first on the library path, as on a machine that has one.
   Run as_h100(const Strings& arguments, const fs::path& file = program()) const {
-    Strings words{"app", "--as", "H100", "--", "sh", "-c", R"("$@" >"$0")", folder / "printed",
-                  file};
+    Strings words{"app",           "--devices=2",      "--as", "H100", "--", "sh", "-c",
+                  R"("$@" >"$0")", folder / "printed", file};
     words.insert(words.end(), arguments.begin(), arguments.end());
     return ptxgate(words);
   }
@@ -159,8 +159,12 @@ BOOST_AUTO_TEST_CASE(products_are_checked_as_kernels_are) {
   BOOST_TEST(right.exit_code == 0, right.output);
   CHECK_CONTAINS(printed(), "11 on 9.0");
   CHECK_CONTAINS(right.output, "NVIDIA's was not tested");
-  for (const auto& [fault, verdict] : std::map<std::string, std::string>{
-           {"unordered", "race"}, {"unset", "uninitialized"}, {"wide", "out-of-bounds"}}) {
+  for (const auto& [fault, verdict] :
+       std::map<std::string, std::string>{{"unordered", "race"},
+                                          {"listed", "race"},
+                                          {"elsewhere", "out-of-bounds"},
+                                          {"unset", "uninitialized"},
+                                          {"wide", "out-of-bounds"}}) {
     const Run wrong = as_h100({"square", fault});
     BOOST_TEST(wrong.verdicts("*") == verdict, wrong.output);
     CHECK_CONTAINS(wrong.output, "cublasSgemm");

@@ -14,6 +14,7 @@
 
 #include "runtime/core/blocks.hpp"
 #include "runtime/core/findings.hpp"
+#include "runtime/core/job.hpp"
 #include "runtime/core/transfers.hpp"
 
 namespace ptxgate::runtime::blas {
@@ -108,6 +109,7 @@ std::string read_packed(const char* name, const Operand& matrix, Index rows, Ind
   std::string bytes;
   for (const Extent run : checked_runs_of(name, matrix, rows, columns)) {
     bytes.resize(bytes.size() + run.size);
+    note_use(run, false);
     read_inputs(run.offset, std::span(bytes).last(run.size));
   }
   return bytes;
@@ -165,12 +167,14 @@ void multiply(const Product& product, Index member, Number alpha, Number beta) {
   }
   const std::string bytes = encode(sum, c.type);
   for (Word done = 0; const Extent run : output) {
+    note_use(run, true);
     write_outputs(run.offset, std::span(bytes).subspan(done, run.size));
     done += run.size;
   }
 }
 
-/// Adds the bytes that are known before the product runs. Of a listed batch, that is just the list.
+/// Adds the bytes that the host must leave alone meanwhile. Of a listed batch, only the list is
+/// known.
 void plan(std::vector<Extent>& bytes, const Product& product, const Operand& batch, Index rows,
           Index columns) {
   if (product.is_listed) return bytes.push_back({batch.start, product.batches * sizeof(Address)});

@@ -12,7 +12,7 @@ namespace {
 constexpr Word kNanosecondsOfAJob = 2000;
 constexpr Word kBytesInANanosecond = 32;
 
-const Site* site_that_runs = nullptr;
+Job* job_that_runs = nullptr;
 
 /// The footprint of anything but a kernel is known beforehand.
 sim::Footprint planned_footprint(const Operation& operation) {
@@ -32,6 +32,7 @@ sim::Footprint planned_footprint(const Operation& operation) {
 void perform_job(Job& job) {
   if (const auto* task = std::get_if<Task>(&job.operation)) {
     if (task->run) task->run();
+    check_access(job);
   } else if (sticky_error() == Error::kSuccess) {
     if (const auto* copy = std::get_if<Copy>(&job.operation)) perform(*copy);
     if (const auto* fill = std::get_if<Fill>(&job.operation)) perform(*fill);
@@ -47,7 +48,14 @@ std::string Job::kernel() const {
 
 const Site& running_site() {
   static const Site kNowhere{"a call"};
-  return site_that_runs == nullptr ? kNowhere : *site_that_runs;
+  return job_that_runs == nullptr ? kNowhere : job_that_runs->site;
+}
+
+void note_use(Extent bytes, bool writes) {
+  sim::Footprint& footprint = job_that_runs->footprint;
+  (writes ? footprint.writes : footprint.reads).push_back({.bytes = bytes, .writes = writes});
+  if (const Block* block = block_at(bytes.offset))
+    footprint.allocations[block->extent.offset] |= writes;
 }
 
 void find_host_bytes(Job& job) {
@@ -70,7 +78,7 @@ void find_host_bytes(Job& job) {
 
 std::uint64_t run_job(Job& job, Company company) {
   const InContext in_its_context(*job.context);
-  site_that_runs = &job.site;
+  job_that_runs = &job;
   Word nanoseconds = kNanosecondsOfAJob;
   for (const sim::Touch& write : job.footprint.writes)
     nanoseconds += write.bytes.size / kBytesInANanosecond;
@@ -90,7 +98,11 @@ std::uint64_t run_job(Job& job, Company company) {
                    "", {&job.site});
     set_sticky_error(failure.refusal.error);
   }
-  site_that_runs = nullptr;
+  if (std::holds_alternative<Task>(job.operation)) {
+    sim::put_in_order(job.footprint.reads);
+    sim::put_in_order(job.footprint.writes);
+  }
+  job_that_runs = nullptr;
   return nanoseconds;
 }
 

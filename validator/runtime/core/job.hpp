@@ -45,4 +45,7 @@ std::uint64_t run_job(Job& job, Company company);
 void check_races(const Job& job, const Job& earlier);
 void check_races(const Job& job, std::span<const HostTouch> touches);
 
+/// For a running Task that uses memory as a kernel does, and may not know which beforehand.
+void note_use(Extent bytes, bool writes);
+
 }  // namespace ptxgate::runtime

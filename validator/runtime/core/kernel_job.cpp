@@ -58,22 +58,6 @@ bool may_use(const Context& context, const Block& block, bool writes) {
   return block.device == context.device || context.peers.contains(block.context);
 }
 
-/// All devices share one interpreter, so it cannot know whose memory a kernel may use.
-void check_access(const Job& job) {
-  for (const auto& [address, is_written] : job.footprint.allocations) {
-    const Block* block = block_at(address);
-    if (block == nullptr || may_use(*job.context, *block, is_written)) continue;
-    throw sim::Finding(
-        Verdict::kOutOfBounds,
-        fmt::format(
-            "on device {} it {} '{}', which {}", job.context->device,
-            is_written ? "writes" : "reads", block->name,
-            block->kind == Block::Kind::kMapped
-                ? "cuMemSetAccess has not allowed"
-                : fmt::format("lies on device {}, and peer access is not enabled", block->device)));
-  }
-}
-
 /// What the host writes to its own memory is not seen, so unset bits may not stay there.
 void check_host_outputs(const Job& job) {
   for (const auto& [address, is_written] : job.footprint.allocations) {
@@ -108,6 +92,22 @@ void report_fault(const Job& job, const sim::Finding& fault, Company company) {
 }
 
 }  // namespace
+
+/// All devices share one interpreter, so it cannot know whose memory a kernel may use.
+void check_access(const Job& job) {
+  for (const auto& [address, is_written] : job.footprint.allocations) {
+    const Block* block = block_at(address);
+    if (block == nullptr || may_use(*job.context, *block, is_written)) continue;
+    throw sim::Finding(
+        Verdict::kOutOfBounds,
+        fmt::format(
+            "on device {} it {} '{}', which {}", job.context->device,
+            is_written ? "writes" : "reads", block->name,
+            block->kind == Block::Kind::kMapped
+                ? "cuMemSetAccess has not allowed"
+                : fmt::format("lies on device {}, and peer access is not enabled", block->device)));
+  }
+}
 
 std::vector<Extent> blocks_given_to(const Launch& launch) {
   std::vector<Extent> blocks;
