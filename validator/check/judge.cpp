@@ -70,7 +70,7 @@ class OutputJudge {
       const auto found =
           compare(buffer_, output(trial), data_.expected, {data_.written, data_.input});
       if (!found) continue;
-      if (may_be_innocent(*found, trial)) return Finding{inconclusive(found->difference), trial};
+      if (may_be_innocent(trial)) return Finding{inconclusive(found->difference), trial};
       if (auto finding = disagreement()) return finding;
       return Finding{classify(*found), trial};
     }
@@ -90,12 +90,17 @@ class OutputJudge {
   std::string_view output(std::size_t trial) const { return *trials_[trial].outputs[index_]; }
 
   /// No variation explains a kernel that did nothing, and rounding does not change most results.
-  bool may_be_innocent(const Comparison& found, std::size_t trial) const {
+  bool may_be_innocent(std::size_t trial) const {
     constexpr std::uint64_t kFewElements = 16;
-    const Difference& difference = found.difference;
-    return buffer_.varies && output(trial) != data_.input &&
-           (buffer_.varies == Variation::kSchedule ||
-            difference.wrong <= std::max(kFewElements, difference.compared / 2));
+    constexpr double kLastPlaces = 1e-5;
+    if (!buffer_.varies || output(trial) == data_.input) return false;
+    if (buffer_.varies == Variation::kSchedule) return true;
+    // An integer may hold the bits of a float.
+    Buffer loose = buffer_;
+    loose.tolerance.rtol = std::max(loose.tolerance.rtol, kLastPlaces);
+    const auto gross = compare(loose, output(trial), data_.expected, {.written = data_.written});
+    return !gross ||
+           gross->difference.wrong <= std::max(kFewElements, gross->difference.compared / 2);
   }
 
   Outcome inconclusive(const Difference& difference) const {

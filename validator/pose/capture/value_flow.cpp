@@ -27,7 +27,10 @@ Facts as_float(Facts facts, ptx::Type type) {
 
 /// Values of several formats meet in shared memory, but a store's type rules some of them out.
 Facts without_other_formats(Facts value, ptx::Type stored) {
-  if ((value & format_fact(stored)) != 0) return (value & ~fact::kAnyFloat) | format_fact(stored);
+  // A float's exponent may have been adjusted as an integer.
+  const bool is_float = format_fact(stored) != 0 && (value & fact::kRounded) != 0;
+  if (is_float || (value & format_fact(stored)) != 0)
+    return (value & ~fact::kAnyFloat) | format_fact(stored);
   if (stored.bits == 0 || stored.width() >= 64) return value;
   const Facts wider = stored.width() == 32   ? fact::kF64
                       : stored.width() == 16 ? fact::kF64 | fact::kF32
