@@ -56,7 +56,7 @@ Places find_places(Machine& machine, Warp& warp, const Instruction& op, Mask lan
                       is_misaligned ? ": the address is misaligned, and x counts bytes" : ""));
     }
     if (last[0] < 0 || (is_outside && boundary == Boundary::kZero)) continue;
-    const Word address = grid.start + at[0] + (at[1] * grid.strides[1]) + (at[2] * grid.strides[2]);
+    const Word address = grid.address_of(at[0], at[1], at[2]);
     if (address % bytes != 0) unsupported(op.opcode + " on rows that its size does not divide");
     places.low[lane] = low_half(address);
     places.high[lane] = high_half(address);

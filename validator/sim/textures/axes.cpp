@@ -1,7 +1,5 @@
 #include "sim/textures/axes.hpp"
 
-#include <cmath>
-
 namespace ptxgate::sim {
 namespace {
 
@@ -10,40 +8,52 @@ using AxisEdge = Sampling::Edge;
 /// Takes a float within 2^30 of 0.
 std::int32_t rounded_down(float value) {
   const auto whole = static_cast<std::int32_t>(value);
-  return whole - (value < static_cast<float>(whole) ? 1 : 0);
+  return whole - std::int32_t{value < static_cast<float>(whole)};
 }
 
 /// A subnormal counts as 0, and so does a NaN.
-float limited_coordinate(std::uint32_t bits, float limit) {
-  const auto value = std::bit_cast<float>(bits);
-  return std::abs(value) >= 0x1p-126F ? std::max(std::min(value, limit), -limit) : 0;
+float limited_coordinate(std::int32_t bits, float limit) {
+  const std::int32_t size = bits & 0x7FFFFFFF;
+  const std::int32_t counts = -(std::int32_t{size >= 0x800000} & std::int32_t{size <= 0x7F800000});
+  return std::bit_cast<float>((std::min(size, std::bit_cast<std::int32_t>(limit)) | (bits ^ size)) &
+                              counts);
 }
 
 /// In 512ths of a texel, rounded down. Those that lie far outside may come closer.
-void fix_coordinates(const TextureAxis& axis, const Row& coordinates, TexelIndices& fixed) {
+TexelIndices fixed_coordinates(TextureAxis axis, const Row& coordinates) {
+  auto fixed = std::bit_cast<TexelIndices>(coordinates);
   if (!axis.is_normalised) {
-    for (unsigned lane = 0; lane < kLanes; ++lane)
-      fixed[lane] = rounded_down(limited_coordinate(coordinates[lane], 0x1p20F) * 512);
-    return;
+    for (std::int32_t& each : fixed) each = rounded_down(limited_coordinate(each, 0x1p20F) * 512);
+    return fixed;
   }
   // A normalised coordinate loses its low bits before it is scaled.
   const unsigned bits = axis.size > 8192 ? 22 : 21;
-  const bool repeats = axis.edge == AxisEdge::kWrap || axis.edge == AxisEdge::kMirror;
-  for (unsigned lane = 0; lane < kLanes; ++lane) {
-    float place = limited_coordinate(coordinates[lane], repeats ? 0x1p25F : 16);
-    if (repeats) place -= static_cast<float>(static_cast<std::int32_t>(place) / 2 * 2);
-    const std::int64_t steps = rounded_down(place * static_cast<float>(1U << bits));
-    fixed[lane] = static_cast<std::int32_t>(steps * axis.size >> (bits - 9));
+  const auto scale = static_cast<float>(1U << bits);
+  if (axis.edge == AxisEdge::kWrap || axis.edge == AxisEdge::kMirror) {
+    const std::int32_t period = (axis.edge == AxisEdge::kWrap ? 1 : 2) << bits;
+    for (std::int32_t& each : fixed) {
+      const float place = limited_coordinate(each, 0x1p25F);
+      const std::int32_t periods = static_cast<std::int32_t>(place) / 2 * 2;
+      each = rounded_down((place - static_cast<float>(periods)) * scale) & (period - 1);
+    }
+  } else {
+    for (std::int32_t& each : fixed) each = rounded_down(limited_coordinate(each, 16) * scale);
   }
+  for (std::int32_t& each : fixed)
+    each = static_cast<std::int32_t>(std::int64_t{each} * axis.size >> (bits - 9));
+  return fixed;
 }
 
-void bring_inside(const TextureAxis& axis, TexelIndices& indices) {
+void bring_inside(TextureAxis axis, TexelIndices& indices) {
   if (axis.edge == AxisEdge::kBorder) return;
   const std::int32_t size = axis.size;
   if (axis.edge == AxisEdge::kClamp) {
     for (std::int32_t& index : indices) index = std::max(std::min(index, size - 1), 0);
     return;
   }
+  std::int32_t signs = 0;
+  for (const std::int32_t index : indices) signs |= index | (size - 1 - index);
+  if (signs >= 0) return;
   const std::int32_t period = axis.edge == AxisEdge::kWrap ? size : 2 * size;
   for (std::int32_t& index : indices) {
     if (index < 0 || index >= period) index %= period;
@@ -54,19 +64,15 @@ void bring_inside(const TextureAxis& axis, TexelIndices& indices) {
 
 }  // namespace
 
-void find_cell(const TextureAxis& axis, const Row& coordinates, const Row& offsets,
-               AxisCell& cell) {
-  auto& [first, second] = cell.sides;
-  if (axis.is_indexed) {
-    first = std::bit_cast<TexelIndices>(coordinates);
-  } else {
-    TexelIndices fixed;
-    fix_coordinates(axis, coordinates, fixed);
+void find_cell(TextureAxis axis, const Row& coordinates, const Row& offsets, AxisCell& cell) {
+  auto first = std::bit_cast<TexelIndices>(coordinates);
+  if (!axis.is_indexed) {
+    first = fixed_coordinates(axis, coordinates);
     // A filter starts half a texel earlier, and rounds to the nearest 256th.
     const std::int32_t start = axis.is_linear ? 255 : 0;
     for (unsigned lane = 0; lane < kLanes; ++lane) {
-      first[lane] = (fixed[lane] - start) >> 9;
-      cell.fraction[lane] = ((fixed[lane] - start) >> 1) & 0xFF;
+      cell.fraction[lane] = ((first[lane] - start) >> 1) & 0xFF;
+      first[lane] = (first[lane] - start) >> 9;
     }
   }
   const unsigned unused = 32 - axis.offset_bits;
@@ -75,15 +81,15 @@ void find_cell(const TextureAxis& axis, const Row& coordinates, const Row& offse
     first[lane] = static_cast<std::int32_t>(first[lane] + offset);
   }
   if (axis.is_linear) {
-    const bool clamps = axis.edge == AxisEdge::kClamp;
-    for (unsigned lane = 0; lane < kLanes; ++lane) {
-      second[lane] = first[lane] + 1;
-      const bool is_past = clamps && (first[lane] < 0 || second[lane] >= axis.size);
-      cell.fraction[lane] = is_past ? 0 : cell.fraction[lane];
-    }
-    bring_inside(axis, second);
+    for (unsigned lane = 0; lane < kLanes; ++lane) cell.sides[1][lane] = first[lane] + 1;
+    bring_inside(axis, cell.sides[1]);
   }
   bring_inside(axis, first);
+  cell.sides[0] = first;
+  if (!axis.is_linear || axis.edge != AxisEdge::kClamp) return;
+  // Past the edge, the coordinate itself is clamped.
+  for (unsigned lane = 0; lane < kLanes; ++lane)
+    cell.fraction[lane] &= first[lane] == cell.sides[1][lane] ? 0 : 0xFF;
 }
 
 }  // namespace ptxgate::sim

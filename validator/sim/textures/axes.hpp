@@ -23,6 +23,6 @@ struct AxisCell {
   Row fraction;
 };
 
-void find_cell(const TextureAxis& axis, const Row& coordinates, const Row& offsets, AxisCell& cell);
+void find_cell(TextureAxis axis, const Row& coordinates, const Row& offsets, AxisCell& cell);
 
 }  // namespace ptxgate::sim

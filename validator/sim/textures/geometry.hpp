@@ -36,15 +36,21 @@ constexpr Geometry geometry_of(const ArrayShape& shape) {
 struct TexelGrid {
   Word start;
   std::array<std::int32_t, 3> sizes;
-  std::array<Word, 3> strides;
+  std::uint32_t texel_bytes;
+  std::uint32_t pitch;
 
   TexelGrid(const Texture& texture, unsigned level) : start(texture.texels.at(level)) {
     const ArrayShape shape = texture.shape.at_level(level);
     const bool is_pitched = texture.resource == Texture::Resource::kPitched;
-    const Word pitch = is_pitched ? texture.pitch : shape.row_bytes();
+    texel_bytes = shape.texel_bytes();
+    pitch = low_half(is_pitched ? texture.pitch : shape.row_bytes());
     sizes = {static_cast<std::int32_t>(shape.width), static_cast<std::int32_t>(shape.rows()),
              static_cast<std::int32_t>(shape.layers())};
-    strides = {shape.texel_bytes(), pitch, pitch * shape.rows()};
+  }
+
+  Word address_of(std::uint32_t byte, std::uint32_t y, std::uint32_t z) const {
+    const std::uint32_t row = (z * sizes[1]) + y;
+    return start + (Word{row} * pitch) + byte;
   }
 };
 

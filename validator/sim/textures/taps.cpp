@@ -5,6 +5,7 @@
 #include "sim/finding.hpp"
 #include "sim/textures/axes.hpp"
 #include "sim/textures/cubemaps.hpp"
+#include "sim/vector/unit.hpp"
 
 namespace ptxgate::sim {
 namespace {
@@ -25,32 +26,38 @@ std::uint32_t weight_product(std::uint32_t weight, std::uint32_t fraction) {
 /// Divides `share` among the corners of a square, or the ends of a line.
 void weigh_slice(const Row& share, const Row& along_x, const Row& along_y, Mask lanes,
                  std::span<Tap> taps) {
-  for_each_lane(lanes, [&](unsigned lane) {
+  std::array<Row, 4> weights;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
     const std::uint32_t right = weight_product(share[lane], along_x[lane]);
     const std::uint32_t left = share[lane] - right;
-    taps[0].weight[lane] = weight_product(left, kWholeWeight - along_y[lane]);
-    taps[1].weight[lane] = right - weight_product(right, along_y[lane]);
-    if (taps.size() == 2) return;
-    taps[2].weight[lane] = left - taps[0].weight[lane];
-    taps[3].weight[lane] = right - taps[1].weight[lane];
-  });
+    weights[0][lane] = weight_product(left, kWholeWeight - along_y[lane]);
+    weights[3][lane] = weight_product(right, along_y[lane]);
+    weights[1][lane] = right - weights[3][lane];
+    weights[2][lane] = left - weights[0][lane];
+  }
+  for (unsigned corner = 0; corner < taps.size(); ++corner)
+    vector_unit().blend(weights[corner], lanes, taps[corner].weight);
 }
 
 void place_tap(const TexelGrid& grid, const TexelPlaces& texel, Mask lanes, Tap& tap) {
   const auto [width, height, depth] = std::bit_cast<std::array<std::uint32_t, 3>>(grid.sizes);
-  Mask outside = 0;
-  for_each_lane(lanes, [&](unsigned lane) {
+  Row low;
+  Row high;
+  Row is_inside;
+  for (unsigned lane = 0; lane < kLanes; ++lane) {
     const std::uint32_t x = texel[0][lane];
     const std::uint32_t y = texel[1][lane];
     const std::uint32_t z = texel[2][lane];
-    const Word address =
-        grid.start + (x * grid.strides[0]) + (y * grid.strides[1]) + (z * grid.strides[2]);
-    tap.low[lane] = low_half(address);
-    tap.high[lane] = high_half(address);
-    if (x >= width || y >= height || z >= depth) outside |= lane_bit(lane);
-  });
+    const Word address = grid.address_of(x * grid.texel_bytes, y, z);
+    low[lane] = low_half(address);
+    high[lane] = high_half(address);
+    is_inside[lane] = Mask{x < width} & Mask{y < height} & Mask{z < depth};
+  }
+  const VectorUnit& unit = vector_unit();
+  unit.blend(low, lanes, tap.low);
+  unit.blend(high, lanes, tap.high);
   tap.lanes |= lanes;
-  tap.outside |= outside;
+  tap.outside |= lanes & unit.lanes_equal(is_inside, 0);
 }
 
 /// Leaves the texels that lie beyond a corner of the cube outside.
@@ -105,16 +112,16 @@ class TapFinder {
   void find(unsigned level, const Row& share, Mask lanes, std::span<Tap> taps) const {
     const TexelGrid grid(texture_, level);
     AxisCells cells;
-    std::array<Mask, 3> between{};
+    std::array between{kAllLanes, kAllLanes, kAllLanes};
     for (unsigned axis = 0; axis < axes_; ++axis) {
       find_cell({grid.sizes[axis], edge_of(axis), lookup_.is_indexed, is_normalised(), is_linear_,
                  lookup_.gathers ? 6U : 4U},
                 *place_[axis], *lookup_.offsets[axis], cells[axis]);
-      for (const unsigned lane : Lanes{is_linear_ ? lanes : 0})
-        between[axis] |= Mask{lookup_.gathers || cells[axis].fraction[lane] != 0} << lane;
+      if (is_linear_ && !lookup_.gathers)
+        between[axis] = ~vector_unit().lanes_equal(cells[axis].fraction, 0);
     }
+    TexelPlaces texel{TexelIndices{}, TexelIndices{}, layers_};
     for (unsigned corner = 0; corner < taps.size(); ++corner) {
-      TexelPlaces texel{TexelIndices{}, TexelIndices{}, layers_};
       Mask readers = lanes;
       for (unsigned axis = 0; axis < axes_; ++axis) {
         texel[axis] = cells[axis].sides[corner >> axis & 1U];
@@ -122,6 +129,7 @@ class TapFinder {
       }
       if (is_seamless()) cross_seams(texel, grid.sizes[0], readers);
       place_tap(grid, texel, readers, taps[corner]);
+      if (is_seamless()) texel[2] = layers_;
     }
     weigh(cells, share, lanes, taps);
     if (!is_seamless()) return;
@@ -171,8 +179,7 @@ class TapFinder {
 
   void weigh(const AxisCells& cells, const Row& share, Mask lanes, std::span<Tap> taps) const {
     if (!is_linear_ || lookup_.gathers) {
-      for (Tap& tap : taps)
-        for_each_lane(lanes, [&](unsigned lane) { tap.weight[lane] = share[lane]; });
+      for (Tap& tap : taps) vector_unit().blend(share, lanes, tap.weight);
       return;
     }
     const Row along_y = axes_ == 1 ? Row{} : cells[1].fraction;
@@ -242,7 +249,10 @@ void find_taps(const Texture& texture, const Lookup& lookup, Mask lanes, Taps& t
   const auto add_level = [&](unsigned step, const Row& share, Mask users) {
     const auto own = std::span(taps.all).subspan(taps.count, taps.corners);
     taps.count += taps.corners;
-    std::ranges::fill(own, Tap{});
+    for (Tap& tap : own) {
+      for (Row* row : {&tap.low, &tap.high, &tap.weight}) vector_unit().fill(0, kAllLanes, *row);
+      tap.lanes = tap.outside = 0;
+    }
     if (texture.levels == 1) return finder.find(0, share, users, own);
     for_each_alike(
         users, [&](unsigned lane) { return levels[lane] / kWholeWeight; },
