@@ -23,7 +23,7 @@ constexpr int kMostTexturePitch = 72;
 template <class To, class From>
 abi::Resource<To> converted_resource(const abi::Resource<From>& from, auto convert) {
   if (from.kind != ResourceKind::kLinear && from.kind != ResourceKind::kPitched)
-    return {from.kind, from.start};
+    return {from.kind, from.start};  // NOLINT(bugprone-invalid-enum-default-initialization)
   if (from.kind == ResourceKind::kLinear)
     return {from.kind, from.start, convert(from.texel), from.width};
   return {from.kind, from.start, convert(from.texel), from.width, from.height, from.pitch};
