@@ -40,7 +40,7 @@ BOOST_AUTO_TEST_CASE(launches_replay_on_every_level_and_a_wrong_expectation_fail
   BOOST_TEST_REQUIRE(app.exit_code == 0, app.output);
   BOOST_TEST(bytes_under(suite) - fs::file_size(program_to_capture()) / 2 < 2U << 20U);
   const Suite kernels = read_suites({suite});
-  BOOST_TEST(kernels.size() == 11);
+  BOOST_TEST(kernels.size() == 12);
   BOOST_TEST(kernels.at(0).cases.size() == 3);
   BOOST_TEST(kernels.at(1).cases.size() == 1, "equal launches are one case");
   BOOST_TEST(captured_rules(kernels, "axpy") == "inout f32 2e-06");

@@ -12,8 +12,8 @@ constexpr std::string_view kUnitHeading = "\n// ptxgate: a relocatable unit\n";
 
 /// Empty if a unit has no PTX that serves the level.
 std::string linked_entry(const Image& own, std::span<const Container> others) {
-  std::string storage;
-  Strings texts{std::string(own.unpack(storage))};
+  std::string unpacked;
+  Strings texts{std::string(own.unpack(unpacked))};
   ImageKind kind = own.kind;
   for (const Container& unit : others) {
     const Image* best = nullptr;
@@ -26,7 +26,7 @@ std::string linked_entry(const Image& own, std::span<const Container> others) {
     }
     if (best == nullptr) return {};
     kind.isa = std::max(kind.isa, best->kind.isa);
-    texts.emplace_back(best->unpack(storage));
+    texts.emplace_back(best->unpack(unpacked));
   }
   return make_ptx_entry(kind, join_units(texts));
 }

@@ -11,7 +11,7 @@
 #include "suite/manifest_build.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
-#include "support/symbols.hpp"
+#include "support/library_symbols.hpp"
 #include "toolkit/builder.hpp"
 #include "toolkit/wrapper.hpp"
 
@@ -27,18 +27,12 @@ std::string bare_name(const std::string& symbol) {
   return scopes.empty() ? name : scopes.back();
 }
 
-/// Kernels of libraries that the file only launches are not the user's to gate.
-bool is_library_kernel(const std::string& symbol) {
-  const std::string name = qualified_name(symbol);
-  return name.starts_with("cub::") || name.starts_with("thrust::") || name.starts_with("cuda::");
-}
-
 void list_kernels(const image::ModuleInfo& module, SourceKernels& found) {
   std::map<std::string, int> uses;
   for (const auto& kernel : module.kernels) ++uses[qualified_name(kernel.symbol)];
   for (const auto& kernel : module.kernels) {
     throw_if_interrupted();
-    if (is_library_kernel(kernel.symbol)) {
+    if (is_library_symbol(kernel.symbol)) {
       // CUB puts this one into every file, whether or not the file launches any.
       if (bare_name(kernel.symbol) != "EmptyKernel") ++found.library_kernels;
       continue;
@@ -127,7 +121,7 @@ void list_variables(const std::string& ptx, SourceKernels& found) {
     throw_if_interrupted();
     const auto reached = ptx::names_reached_from(parsed, kernel.symbol);
     for (const auto& symbol : module.variables) {
-      if (!reached.contains(symbol) || is_library_kernel(symbol)) continue;
+      if (!reached.contains(symbol) || is_library_symbol(symbol)) continue;
       const std::string name = source_name(symbol);
       if (!contains(name, "(") && !contains(name, "$") && !name.starts_with("__"))
         kernel.variables.push_back(name);

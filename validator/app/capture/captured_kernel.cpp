@@ -5,7 +5,7 @@
 
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
-#include "support/symbols.hpp"
+#include "support/library_symbols.hpp"
 
 namespace ptxgate::app {
 namespace {
@@ -72,7 +72,7 @@ std::string scope_of_case(const CapturedKernel& kernel, const CapturedCase& laun
   if (launch.shape.cluster) levels.erase(levels.begin(), levels.lower_bound(kFirstWithClusters));
   levels.insert(own.begin(), own.end());
   // CUB sizes its launches by the tuning of the level that it has loaded.
-  if (pose::is_library_kernel(kernel.symbol)) {
+  if (is_library_symbol(kernel.symbol)) {
     const std::set<int> alike = code.levels_like(kernel.symbol, own);
     std::erase_if(levels, [&](int level) { return !alike.contains(level); });
   }

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "support/symbols.hpp"
-
 namespace ptxgate::pose {
 namespace {
 
@@ -51,11 +49,6 @@ void choose_type(Facts value, OutputRule& rule) {
 
 unsigned OutputRule::element_bytes() const {
   return parse_integer<unsigned>(type.substr(type.find_first_of("0123456789"))).value_or(8) / 8;
-}
-
-bool is_library_kernel(const std::string& symbol) {
-  const std::string name = qualified_name(symbol);
-  return name.starts_with("cub::") || name.starts_with("thrust::") || name.starts_with("cuda::");
 }
 
 bool may_stray(const AccessFacts& access, const CodeTraits& code) {

@@ -26,8 +26,6 @@ struct CodeTraits {
   bool has_other_levels = false;
 };
 
-bool is_library_kernel(const std::string& symbol);
-
 /// Whether another right run could make this access at other addresses, or not at all.
 bool may_stray(const AccessFacts& access, const CodeTraits& code);
 

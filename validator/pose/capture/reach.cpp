@@ -14,6 +14,11 @@ constexpr std::uint64_t kFarthestBias = std::uint64_t{1} << 32U;
 constexpr std::uint64_t kLargestConstant = 65536;
 constexpr const char* kUsesHeap = "it keeps or uses memory that a kernel took with malloc or new";
 
+ByteRun whole_words_of(ByteRun run) {
+  return {(run.start + kWordBytes - 1) / kWordBytes * kWordBytes,
+          run.end / kWordBytes * kWordBytes};
+}
+
 ByteSet bytes_used(const ObservedLaunch& launch, bool LineAccess::* way) {
   std::vector<ByteRun> runs;
   for (const LineAccess& access : launch.accesses) {
@@ -50,11 +55,9 @@ Reach::Reach(const ObservedLaunch& launch, const ProgramMemory& memory)
   // A cooperative launch has a barrier of the driver's.
   if (!elsewhere_.runs().empty() && !flow_.uses_heap && !launch.shape.cooperative)
     throw NotCapturable(kUsesHeap);
-  for (const auto& [address, reached] : allocations_) {
+  for (auto& [address, reached] : allocations_) {
     if (reached.is_touched && !reached.is_pointed_to && reached.symbol.empty())
-      throw NotCapturable(
-          "it uses memory to which no pointer was found, as happens if one is packed, tagged or "
-          "not aligned");
+      find_pointers_to(reached);
   }
 }
 
@@ -162,13 +165,31 @@ void Reach::note_pointers_in_memory() {
           (reached.is_as_loaded && !writes_.overlaps(reached.bytes)))
         continue;
       if ((facts->second.value & fact::kHeapAddress) != 0) throw NotCapturable(kUsesHeap);
-      const ByteRun words{(run.start + kWordBytes - 1) / kWordBytes * kWordBytes,
-                          run.end / kWordBytes * kWordBytes};
+      const ByteRun words = whole_words_of(run);
       if (words.start >= words.end) continue;
       if (access.reads) note_pointers(read_before(words), false);
       if (writes_.overlaps(words)) note_pointers(read_after(words), false);
     }
   }
+}
+
+/// A pointer that is copied byte by byte, as with -G, does not look like one in the PTX.
+void Reach::find_pointers_to(Reached& missed) {
+  for (const ByteRun run : reads_.runs()) {
+    const ByteRun words = whole_words_of(run);
+    if (!holder_of(run.start) || words.start >= words.end) continue;
+    const std::string content = read_before(words);
+    for (std::size_t offset = 0; offset < content.size(); offset += kWordBytes) {
+      std::uint64_t word = 0;
+      std::memcpy(&word, &content[offset], sizeof word);
+      if (word - missed.bytes.start <= missed.bytes.size())
+        note_pointers({&content[offset], kWordBytes}, false);
+    }
+  }
+  if (!missed.is_pointed_to)
+    throw NotCapturable(
+        "it uses memory to which no pointer was found, as happens if one is packed, tagged or not "
+        "aligned");
 }
 
 void Reach::add_texels(std::uint64_t handle) {

@@ -47,6 +47,7 @@ class Reach {
   Reached* pointee_of(std::uint64_t word);
   void note_pointers(std::string_view words, bool are_given);
   void note_pointers_in_memory();
+  void find_pointers_to(Reached& missed);
   void add_texels(std::uint64_t handle);
 
   const ObservedLaunch& launch_;

@@ -6,6 +6,7 @@
 
 #include "pose/capture/parts.hpp"
 #include "support/hash.hpp"
+#include "support/library_symbols.hpp"
 
 namespace ptxgate::pose {
 namespace {
@@ -27,7 +28,7 @@ class SnapshotTaker {
   SnapshotTaker(const ObservedLaunch& launch, const ProgramMemory& memory, Blobs& blobs)
       : launch_(launch),
         reach_(launch, memory),
-        code_{is_library_kernel(launch.symbol), launch.has_other_levels},
+        code_{is_library_symbol(launch.symbol), launch.has_other_levels},
         blobs_(blobs) {}
 
   Snapshot take(std::uint64_t most_bytes) {
