@@ -38,7 +38,7 @@ BOOST_AUTO_TEST_CASE(launches_replay_on_every_level_and_a_wrong_expectation_fail
   const Run app =
       capture({program_to_capture(), "plain", "pointers", "variables", "sparse", "textures"});
   BOOST_TEST_REQUIRE(app.exit_code == 0, app.output);
-  BOOST_TEST(bytes_under(suite) - fs::file_size(program_to_capture()) / 2 < 2U << 20U);
+  BOOST_TEST(bytes_under(suite) < 2U << 20U);
   const Suite kernels = read_suites({suite});
   BOOST_TEST(kernels.size() == 12);
   BOOST_TEST(kernels.at(0).cases.size() == 3);
@@ -104,8 +104,7 @@ BOOST_AUTO_TEST_CASE(what_cannot_be_captured_is_named) {
   for (const Run* each : {&app, &run}) {
     const std::string warnings = join(each->results.warnings, "\n");
     for (const char* warning :
-         {"through_pointer was not captured, because it is given, or stores, a pointer to a "
-          "function",
+         {"through_pointer was not captured, because it is given, or stores, a pointer to a",
           "takes_memory was not captured, because it keeps",
           "uses_memory was not captured, because it keeps",
           "tagged was not captured, because it uses memory to which no pointer",

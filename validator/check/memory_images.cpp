@@ -20,11 +20,12 @@ std::shared_ptr<char> reserve_image(std::size_t size) {
 MemoryImages::MemoryImages(const Case& tested) : case_(tested) {
   std::vector<std::vector<Span>> pieces(tested.memories.size());
   for (const Buffer& part : tested.buffers) {
-    for (std::size_t row = 0; part.memory && row < part.ranges.size(); ++row) {
+    if (!part.memory) continue;
+    std::vector<Span>& own = pieces.at(*part.memory);
+    for (std::size_t row = 0; row < part.ranges.size(); ++row) {
       const auto [offset, size] = part.ranges[row];
       if (size > 0)
-        pieces.at(*part.memory)
-            .push_back({static_cast<std::int64_t>(offset), static_cast<std::int64_t>(size)});
+        own.push_back({static_cast<std::int64_t>(offset), static_cast<std::int64_t>(size)});
     }
   }
   for (std::size_t index = 0; index < pieces.size(); ++index) {

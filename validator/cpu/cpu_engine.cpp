@@ -89,10 +89,10 @@ Addresses CpuEngine::place_all(Loaded& loaded) {
   for (const Buffer& part : case_.buffers) {
     if (!part.memory || (part.is_poisoned() && case_.memories[*part.memory].symbol.empty()))
       continue;
+    const std::size_t memory = *part.memory;
     for (std::size_t row = 0; row < part.ranges.size(); ++row) {
       const auto [offset, size] = part.ranges[row];
-      device.write(addresses.memories[*part.memory] + offset,
-                   {images().start_of(*part.memory) + offset, size});
+      device.write(addresses.memories[memory] + offset, {images().start_of(memory) + offset, size});
     }
   }
   return addresses;

@@ -75,8 +75,8 @@ enum JitInput : int { kPtxInput = 1 };
 /// CUDA_RESOURCE_DESC.
 struct TexelSource {
   Texture::Resource kind{};
-  std::uint64_t place = 0;  ///< An array, a mipmap or an address.
-  TexelFormat format{};
+  std::uint64_t place = 0;   ///< An array, a mipmap or an address.
+  std::uint32_t format = 0;  ///< A TexelFormat, unless it is an array or a mipmap.
   unsigned channels = 0;
   /// The bytes of linear memory, or the width, height and pitch of pitched memory.
   std::array<std::size_t, 3> sizes{};

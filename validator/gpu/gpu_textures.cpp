@@ -56,7 +56,11 @@ std::uint64_t GpuTextures::make_object(const Texture& texture) {
   } else if (texture.resource == Texture::Resource::kMipmap) {
     source.place = std::bit_cast<std::uint64_t>(mipmap_of(texture));
   } else {
-    source = {texture.resource, texture.texels[0], shape.format, shape.channels, {shape.bytes()}};
+    source = {texture.resource,
+              texture.texels[0],
+              static_cast<std::uint32_t>(shape.format),
+              shape.channels,
+              {shape.bytes()}};
     if (texture.resource == Texture::Resource::kPitched)
       source.sizes = {shape.width, shape.rows(), texture.pitch};
   }

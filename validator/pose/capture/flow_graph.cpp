@@ -1,6 +1,7 @@
 #include "pose/capture/flow_graph.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptxgate::pose {
 namespace {

@@ -1,6 +1,7 @@
 #include "pose/capture/parts.hpp"
 
 #include <cstring>
+#include <utility>
 
 namespace ptxgate::pose {
 namespace {

@@ -198,7 +198,7 @@ bool Snapshot::has_output() const {
 Snapshot::Blob add_blob(Blobs& blobs, std::string bytes) {
   if (bytes.empty()) return {};
   Snapshot::Blob name = digest(bytes);
-  blobs.try_emplace(name, std::move(bytes));
+  blobs[name] = std::move(bytes);
   return name;
 }
 

@@ -1,6 +1,7 @@
 #include "pose/capture/value_flow.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ptxgate::pose {
 namespace {
