@@ -60,7 +60,8 @@ std::string with_locations(std::string_view bytes, const Sources& sources) {
     if (depth == 0 && line.starts_with(".section")) break;
     const std::string_view code = trim(line.substr(0, line.find("//")));
     depth += static_cast<int>(std::ranges::count(code, '{') - std::ranges::count(code, '}'));
-    if (!code.empty()) is_between_statements = contains(";:}", code.substr(code.size() - 1)) || code == "{";
+    if (!code.empty())
+      is_between_statements = contains(";:}", code.substr(code.size() - 1)) || code == "{";
     const LineRow* row = line.empty() && depth > 0 && is_between_statements
                              ? source_of_group(lines, index + 1, sources)
                              : nullptr;
