@@ -98,6 +98,8 @@ BOOST_AUTO_TEST_CASE(the_host_races_with_work_that_it_has_not_waited_for) {
               {"the host writes", "`consume`", place_of("managed[0] = 7;")});
   check_found("pinned_read_early", {"the host reads", "cudaMemcpyAsync writes"});
   check_found("source_reused_early", {"the host writes", "cudaMemcpyAsync reads"});
+  check_found("graph_source_reused_early", {"the host writes", "cudaMemcpyAsync reads"});
+  check_found("graph_result_read_early", {"the host reads", "cudaMemcpyAsync writes"});
   check_found("host_function", {"a host function", "`produce`"});
 }
 

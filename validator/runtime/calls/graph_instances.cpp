@@ -30,6 +30,8 @@ struct LaunchSurvey {
   std::vector<const NodeContent*> memory_nodes;
   /// A wait is for the last record before the launch, whatever the graph itself records.
   std::map<const Event*, Marker> awaited;
+  bool writes_pageable = false;
+  Marker pageable_copies;  ///< Those that the launch waits for, once they are queued.
 
   explicit LaunchSurvey(const GraphPlan& plan) { add(plan); }
 
@@ -44,21 +46,20 @@ struct LaunchSurvey {
       }
       if (!step.is_enabled) continue;
       // The memory may have been freed since the node was added.
-      if (const auto* copying = std::get_if<CopyNode>(&content)) check_copy(copying->copy);
+      if (const auto* copying = std::get_if<CopyNode>(&content)) {
+        check_copy(copying->copy);
+        writes_pageable |= block_at(copying->copy.to.start) == nullptr;
+      }
       if (const auto* fill = std::get_if<Fill>(&content)) check_fill(*fill);
     }
   }
 };
 
-/// The driver reads a small pageable source during the launch, before any node has run.
-Copy as_launched(Copy copy) {
-  constexpr Word kLargestInlineCopy = Word{64} << 10U;
-  const Block* target = block_at(copy.to.start);
-  if (block_at(copy.from.start) != nullptr || target == nullptr || target->is_on_host() ||
-      copy.rows * copy.layers != 1 || copy.width > kLargestInlineCopy) {
-    return copy;
-  }
-  copy.staged = std::make_shared<std::string>(host_bytes(copy.from.start), copy.width);
+/// Keeps the source as it is now.
+Copy with_staged_source(Copy copy) {
+  const Word bytes = ((copy.layers - 1) * copy.from.layer_pitch) +
+                     ((copy.rows - 1) * copy.from.row_pitch) + copy.width;
+  copy.staged = std::make_shared<std::string>(host_bytes(copy.from.start), bytes);
   copy.from.start = reinterpret_cast<Address>(copy.staged->data());
   return copy;
 }
@@ -69,7 +70,7 @@ Operation operation_of(const NodeContent& content, bool overlaps) {
     launch.overlaps = overlaps;
     return launch;
   }
-  if (const auto* copying = std::get_if<CopyNode>(&content)) return as_launched(copying->copy);
+
   if (const auto* fill = std::get_if<Fill>(&content)) return *fill;
   if (const auto* host = std::get_if<HostNode>(&content)) return host_call(*host);
   if (const auto* node = std::get_if<AllocationNode>(&content)) {
@@ -79,11 +80,23 @@ Operation operation_of(const NodeContent& content, bool overlaps) {
   return std::get<Task>(content);
 }
 
-Marker schedule_plan(const GraphPlan& plan, const Marker& start, const LaunchSurvey& survey);
+/// The driver is done with pageable memory when the launch returns. It waits for a copy into such
+/// memory, and takes a source at once, unless the graph may write that first.
+Marker schedule_copy(const Copy& copy, Marker after, const Site& site, LaunchSurvey& survey) {
+  if (block_at(copy.from.start) != nullptr && block_at(copy.to.start) != nullptr) {
+    return schedule(copy, std::move(after), site);
+  }
+  if (!survey.writes_pageable) return schedule(with_staged_source(copy), std::move(after), site);
+  Marker end = schedule(copy, std::move(after), site);
+  survey.pageable_copies.add(end);
+  return end;
+}
+
+Marker schedule_plan(const GraphPlan& plan, const Marker& start, LaunchSurvey& survey);
 
 /// `overlapped` holds the kernels that it may start beside.
 Marker schedule_step(const GraphStep& step, Marker after, const std::optional<Marker>& overlapped,
-                     const LaunchSurvey& survey) {
+                     LaunchSurvey& survey) {
   const Node& node = step.node;
   const InContext scope(*node.context);
   if (overlapped) {
@@ -96,6 +109,9 @@ Marker schedule_step(const GraphStep& step, Marker after, const std::optional<Ma
   if (std::holds_alternative<ChildNode>(node.content)) {
     return schedule_plan(step.child, after, survey);
   }
+  if (const auto* copying = std::get_if<CopyNode>(&node.content)) {
+    return schedule_copy(copying->copy, std::move(after), node.site, survey);
+  }
   if (const auto* record = std::get_if<RecordNode>(&node.content)) {
     return schedule_record(*record->event, std::move(after), node.site);
   }
@@ -107,7 +123,7 @@ Marker schedule_step(const GraphStep& step, Marker after, const std::optional<Ma
 }
 
 /// Each node follows its own dependencies and no other node, so a missing edge is a race.
-Marker schedule_plan(const GraphPlan& plan, const Marker& start, const LaunchSurvey& survey) {
+Marker schedule_plan(const GraphPlan& plan, const Marker& start, LaunchSurvey& survey) {
   std::vector<Marker> starts(plan.steps.size(), start);
   std::vector<Marker> ends(plan.steps.size());
   Marker all = start;
@@ -135,13 +151,14 @@ Marker schedule_plan(const GraphPlan& plan, const Marker& start, const LaunchSur
 void launch_graph(Handle handle, Handle stream_handle) {
   const auto instance = find_instance(handle);
   const auto stream = use_uncaptured_stream(stream_handle);
-  const LaunchSurvey survey(instance->plan);
+  LaunchSurvey survey(instance->plan);
   reserve_for_launch(survey.memory_nodes, (instance->flags & GraphInstance::kFreesOnLaunch) != 0);
   Marker start = end_of(*stream);
   start.add(instance->last_launch);
   const InContext scope(*stream->context);
   instance->last_launch = schedule_plan(instance->plan, start, survey);
   extend(*stream, instance->last_launch);
+  run_until(survey.pageable_copies);
 }
 
 /// There is nothing to send, but an upload is ordered like a launch.
