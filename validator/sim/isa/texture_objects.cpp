@@ -44,7 +44,10 @@ std::array<Word, 3> sizes_of(const Texture& texture, std::uint32_t level) {
   if (level >= texture.levels) return {};
   const ArrayShape shape = texture.shape.at_level(level);
   if (texture.resource == Texture::Resource::kLinear) return {shape.width};
-  switch (geometry_of(shape)) {
+  const Geometry geometry = geometry_of(shape);
+  if (texture.object == Texture::Object::kSurface && geometry != Geometry::kLines)
+    return {shape.width, shape.height, shape.depth};
+  switch (geometry) {
     case Geometry::kLines: return {shape.width, shape.depth};
     case Geometry::kCube: return {shape.width, shape.height};
     case Geometry::kCubes: return {shape.width, shape.height, shape.depth / kFaces};

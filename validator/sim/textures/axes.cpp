@@ -22,12 +22,11 @@ float limited_coordinate(std::int32_t bits, float limit) {
 /// In 512ths of a texel, rounded down. Those that lie far outside may come closer.
 TexelIndices fixed_coordinates(TextureAxis axis, const Row& coordinates) {
   auto fixed = std::bit_cast<TexelIndices>(coordinates);
-  if (!axis.is_normalised) {
+  const unsigned bits = axis.normalised_bits;
+  if (bits == 0) {
     for (std::int32_t& each : fixed) each = rounded_down(limited_coordinate(each, 0x1p20F) * 512);
     return fixed;
   }
-  // A normalised coordinate loses its low bits before it is scaled.
-  const unsigned bits = axis.size > 8192 ? 22 : 21;
   const auto scale = static_cast<float>(1U << bits);
   if (axis.edge == AxisEdge::kWrap || axis.edge == AxisEdge::kMirror) {
     const std::int32_t period = (axis.edge == AxisEdge::kWrap ? 1 : 2) << bits;

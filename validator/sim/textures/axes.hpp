@@ -10,8 +10,8 @@ using TexelIndices = std::array<std::int32_t, kLanes>;
 struct TextureAxis {
   std::int32_t size;
   Sampling::Edge edge;
-  bool is_indexed;  ///< The coordinates are integers.
-  bool is_normalised;
+  bool is_indexed;           ///< The coordinates are integers.
+  unsigned normalised_bits;  ///< The bits of fraction that a normalised coordinate keeps, or 0.
   bool is_linear;
   unsigned offset_bits;  ///< How many bits of an offset count.
 };

@@ -14,7 +14,8 @@ namespace {
 using TexelPlaces = std::array<TexelIndices, 3>;
 using AxisCells = std::array<AxisCell, 3>;
 
-/// Such a fetch ignores the sampling state, and reads zeros outside the texture.
+/// Integer coordinates ignore the sampling state. With a level they are clamped, and with none they
+/// read zeros outside the texture.
 bool is_plain_fetch(const Lookup& lookup) {
   return lookup.is_indexed && lookup.level_from == LevelFrom::kNothing;
 }
@@ -114,8 +115,8 @@ class TapFinder {
     AxisCells cells;
     std::array between{kAllLanes, kAllLanes, kAllLanes};
     for (unsigned axis = 0; axis < axes_; ++axis) {
-      find_cell({grid.sizes[axis], edge_of(axis), lookup_.is_indexed, is_normalised(), is_linear_,
-                 lookup_.gathers ? 6U : 4U},
+      find_cell({grid.sizes[axis], edge_of(axis), lookup_.is_indexed, normalised_bits(grid, axis),
+                 is_linear_, lookup_.gathers ? 6U : 4U},
                 *place_[axis], *lookup_.offsets[axis], cells[axis]);
       if (is_linear_ && !lookup_.gathers)
         between[axis] = ~vector_unit().lanes_equal(cells[axis].fraction, 0);
@@ -165,6 +166,13 @@ class TapFinder {
            texture_.resource == Texture::Resource::kMipmap;
   }
 
+  unsigned normalised_bits(const TexelGrid& grid, unsigned axis) const {
+    if (!is_normalised()) return 0;
+    const std::int32_t longest = axis == 2 ? grid.sizes[2] : std::ranges::max(grid.sizes);
+    if (longest <= 8192) return 21;
+    return longest <= (texture_.resource == Texture::Resource::kMipmap ? 16384 : 65536) ? 22 : 23;
+  }
+
   bool is_seamless() const {
     return (texture_.sampling.flags & Sampling::kSeamless) != 0 && is_cube(lookup_.geometry);
   }
@@ -172,9 +180,9 @@ class TapFinder {
   Sampling::Edge edge_of(unsigned axis) const {
     using enum Sampling::Edge;
     if (is_seamless()) return is_linear_ ? kBorder : kClamp;
-    if (is_plain_fetch(lookup_)) return kBorder;
+    if (lookup_.is_indexed) return is_plain_fetch(lookup_) ? kBorder : kClamp;
     const Sampling::Edge edge = texture_.sampling.edges[axis];
-    return edge == kBorder || (is_normalised() && !lookup_.is_indexed) ? edge : kClamp;
+    return edge == kBorder || is_normalised() ? edge : kClamp;
   }
 
   void weigh(const AxisCells& cells, const Row& share, Mask lanes, std::span<Tap> taps) const {
@@ -224,9 +232,9 @@ Mask find_levels(const Texture& texture, const Lookup& lookup, Mask lanes, Row& 
 
 bool can_look_up(const Texture& texture, const Lookup& lookup) {
   if (texture.resource == Texture::Resource::kLinear)
-    return lookup.geometry == Geometry::k1d && is_plain_fetch(lookup);
+    return lookup.geometry == Geometry::k1d && lookup.is_indexed;
   const auto family = [&](Geometry geometry) {
-    if (geometry == Geometry::k1d && is_plain_fetch(lookup)) return Geometry::kLines;
+    if (geometry == Geometry::k1d && lookup.is_indexed) return Geometry::kLines;
     if (geometry == Geometry::k1d || geometry == Geometry::kLayers) return Geometry::k2d;
     return is_cube(geometry) ? Geometry::kCube : geometry;
   };
