@@ -46,7 +46,8 @@ const DriverExport* per_thread_twin(const DriverExport* form) {
 
 void find_entry_point(const char* name, void** function, int version, std::uint64_t flags,
                       EntryStatus* status) {
-  require(name != nullptr && function != nullptr);
+  // A null name crashes the program, as it does with the driver.
+  require(function != nullptr);
   require(flags <= (kLegacyForm | kPerThreadForm) && version <= kNewestEntryPoints);
   const DriverExport* form = form_of(name, version);
   if (status != nullptr) {
