@@ -171,29 +171,28 @@ std::optional<int> kernel_attribute(const Pose& gpu, const KernelState& kernel, 
 
 std::optional<Refusal> set_kernel_attribute(const Pose& gpu, KernelState& kernel, int attribute,
                                             int value) {
-  const Refusal invalid;
-  if (value < (attribute == kCarveout ? -1 : 0)) return invalid;
+  if (value < (attribute == kCarveout ? -1 : 0)) return Refusal{};
   switch (attribute) {
     case kDynamicSharedLimit:
       if (auto refusal = refuse_shared(gpu, kernel, value)) return refusal;
       kernel.dynamic_shared_limit = value;
       break;
     case kCarveout:
-      if (value > 100) return invalid;
+      if (value > 100) return Refusal{};
       kernel.carveout = value;
       break;
     case kClusterWidth:
     case kClusterHeight:
     case kClusterDepth:
-      if (kernel.resources.required_cluster) return invalid;
+      if (kernel.resources.required_cluster) return Refusal{};
       kernel.set_cluster.at(attribute - kClusterWidth) = value;
       break;
     case kAllowsLargeClusters: kernel.allows_large_clusters = value != 0; break;
     case kClusterPolicy:
-      if (value > 2) return invalid;
+      if (value > 2) return Refusal{};
       kernel.cluster_policy = value;
       break;
-    default: return invalid;
+    default: return Refusal{};
   }
   return std::nullopt;
 }

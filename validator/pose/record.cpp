@@ -1,6 +1,7 @@
 #include "pose/record.hpp"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -10,7 +11,8 @@
 
 namespace ptxgate::pose {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSettings, gpu, devices, jobs, ptxas, capture, capture_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunSettings, gpu, devices, jobs, ptxas, capture, capture_bytes,
+                                   watches_host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Frame, file, address)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostSite, action, frames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, kind, message, verdict, kernel, lines, sites, kernels,
@@ -40,6 +42,28 @@ std::vector<Entry> read_entries(const fs::path& folder, std::uint64_t& offset) {
   for (std::string line; std::getline(file, line) && !file.eof(); offset += line.size() + 1)
     entries.push_back(Json::parse(line).get<Entry>());
   return entries;
+}
+
+std::uint64_t& make_launch_counter(const fs::path& folder) {
+  std::string path = folder / "queued-XXXXXX";
+  const Descriptor file(mkostemp(path.data(), O_CLOEXEC));
+  void* counter =
+      ftruncate(file.get(), sizeof(std::uint64_t)) != 0
+          ? MAP_FAILED
+          : mmap(nullptr, sizeof(std::uint64_t), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (counter == MAP_FAILED) throw EnvironmentError("cannot write " + path);
+  return *static_cast<std::uint64_t*>(counter);
+}
+
+std::uint64_t launches_never_run(const fs::path& folder) {
+  std::uint64_t sum = 0;
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    if (!entry.path().filename().string().starts_with("queued-")) continue;
+    std::uint64_t count = 0;
+    read_file(entry.path()).copy(reinterpret_cast<char*>(&count), sizeof count);
+    sum += count;
+  }
+  return sum;
 }
 
 }  // namespace ptxgate::pose

@@ -23,6 +23,8 @@ struct RunSettings {
   std::string ptxas;                ///< It counts the registers of PTX. Empty if there is none.
   std::string capture;              ///< The folder for captured launches; empty for none.
   std::uint64_t capture_bytes = 0;  ///< The limit of all that is captured.
+  /// Whether pages are closed to see the host's races. Some programs cannot live with that.
+  bool watches_host = true;
 };
 
 void write_settings(const fs::path& folder, const RunSettings& settings);
@@ -58,6 +60,7 @@ struct Entry {
     kNotJudged,  ///< It needs what is not modelled, and was ended. `message` has the cure.
     kClue,       ///< No fault by itself, but worth saying if the run fails.
     kRemark,     ///< For the report: "cuBLAS was ptxgate's stand-in, so NVIDIA's was not tested".
+    kWatched,    ///< A process has closed pages of the host's memory.
   };
 
   Kind kind = Kind::kStarted;
@@ -73,8 +76,9 @@ struct Entry {
 };
 
 constexpr auto names_of(Entry::Kind) {
-  return std::array{"started", "module", "launched", "ran",        "progress", "finding", "warning",
-                    "error",   "failed", "read",     "not-judged", "clue",     "remark"};
+  return std::array{"started",    "module",  "launched", "ran",    "progress",
+                    "finding",    "warning", "error",    "failed", "read",
+                    "not-judged", "clue",    "remark",   "watched"};
 }
 
 /// Any number of processes may append at once. Throws EnvironmentError.
@@ -82,5 +86,11 @@ void append_entry(const fs::path& folder, const Entry& entry);
 
 /// The whole entries from byte `offset` on, in order. Moves `offset` past them.
 std::vector<Entry> read_entries(const fs::path& folder, std::uint64_t& offset);
+
+/// A counter for this process's launches that are queued and have not run. It outlives the process,
+/// however that ends. Throws EnvironmentError.
+std::uint64_t& make_launch_counter(const fs::path& folder);
+/// The sum of those counters.
+std::uint64_t launches_never_run(const fs::path& folder);
 
 }  // namespace ptxgate::pose

@@ -38,9 +38,8 @@ std::string combination_name(const std::string& variant, const std::string& jit)
 
 void to_json(Json& stored, const AppRun& run) {
   stored = StoredRun{run};
-  for (const char* part : {"kernels", "compared_with"}) {
-    if (stored[part] == "" || stored[part].empty()) stored.erase(part);
-  }
+  if (run.kernels.empty()) stored.erase("kernels");
+  if (run.compared_with.empty()) stored.erase("compared_with");
 }
 
 void from_json(const Json& stored, AppRun& run) {

@@ -192,8 +192,12 @@ std::optional<StoredUnset> Device::first_stored_unset(Extent bytes) const {
   std::optional<StoredUnset> first;
   const auto note = [&](Word address, const Origin& origin) {
     if (first) return;
-    first = {address, describe_origin(origin), origin.op->line(), "",
-             origin.kind == Origin::Kind::kRegister};
+    first = {address,
+             describe_origin(origin),
+             origin.op->line(),
+             "",
+             origin.kind == Origin::Kind::kRegister,
+             origin.was_computed_with};
     for (const auto& [name, id] : state_->kernel_ids) {
       const auto& code = state_->kernels[static_cast<std::size_t>(id)].program.code;
       if (origin.op->index < code.size() && &code[origin.op->index] == origin.op)

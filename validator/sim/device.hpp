@@ -43,6 +43,7 @@ struct StoredUnset {
   SourceLine line;
   std::string kernel;          ///< The symbol of the kernel that read them.
   bool from_register = false;  ///< A compiler takes a struct's padding from one too.
+  bool was_computed_with = false;
 };
 
 /// A GPU that runs PTX on the CPU, with every checker watching. One thread may use it at a time.

@@ -17,9 +17,8 @@ constexpr int kNotJudgedStatus = 3;
 constexpr CallInfo kNoCall{"the program's exit", Api::kLibrary, Needs::kNothing, false};
 
 struct UnreadLaunch {
-  std::uint64_t number;
   Error error;
-  std::string kernel;
+  pose::Entry entry;
 };
 
 struct Caller {
@@ -54,6 +53,18 @@ pose::Entry entry_of(EntryKind kind, const char* subject, const pose::Refusal& r
           .sites = {call_site().resolved()}};
 }
 
+/// The program may have dropped the error, or may only have logged it.
+void warn_of(pose::Entry entry) {
+  entry.kind = EntryKind::kWarning;
+  entry.number = 0;
+  report(entry);
+}
+
+void note_read(const pose::Entry& launch) {
+  report({.kind = EntryKind::kRead, .number = launch.number});
+  warn_of(launch);
+}
+
 void meet_needs(const CallInfo& call) {
   if (call.needs == Needs::kNothing) return;
   require(!is_in_host_call(), Error::kNotPermitted);
@@ -78,8 +89,14 @@ Error note_error(const CallInfo& call, const pose::Refusal& refusal) {
   auto& caller = of_this_thread<Caller>();
   if (refusal.error == Error::kNotReady) return refusal.error;
   if (call.api == Api::kRuntime) caller.last_error = refusal.error;
-  if (!std::exchange(caller.has_noted_failure, false) && refusal.error != sticky_error())
-    report(entry_of(EntryKind::kError, call.name, refusal));
+  if (std::exchange(caller.has_noted_failure, false) || refusal.error == sticky_error())
+    return refusal.error;
+  const pose::Entry entry = entry_of(EntryKind::kError, call.name, refusal);
+  report(entry);
+  // Programs ask for memory and for symbols to see whether they get them.
+  if (!refusal.cause.empty() && refusal.error != Error::kOutOfMemory &&
+      refusal.error != Error::kNotFound)
+    warn_of(entry);
   return refusal.error;
 }
 
@@ -111,7 +128,7 @@ Error last_error(bool clears) {
   auto& caller = of_this_thread<Caller>();
   const Error error = caller.last_error;
   for (const UnreadLaunch& launch : std::exchange(caller.unread, {})) {
-    if (launch.error == error) report({.kind = EntryKind::kRead, .number = launch.number});
+    if (launch.error == error) note_read(launch.entry);
   }
   if (clears) caller.last_error = Error::kSuccess;
   return error;
@@ -128,7 +145,7 @@ void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal,
   auto& caller = of_this_thread<Caller>();
   caller.has_noted_failure = true;
   const auto is_same = [&](const UnreadLaunch& launch) {
-    return launch.error == refusal.error && launch.kernel == kernel;
+    return launch.error == refusal.error && launch.entry.kernel == kernel;
   };
   if (!has_result && std::ranges::any_of(caller.unread, is_same)) return;
   pose::Entry entry = entry_of(EntryKind::kFailed, "the launch", refusal);
@@ -136,8 +153,8 @@ void note_failed_launch(const std::string& kernel, const pose::Refusal& refusal,
   // The processes of a run write one record.
   entry.number = Word{static_cast<unsigned>(getpid())} << 32U | ++failures;
   report(entry);
-  if (!has_result) return caller.unread.push_back({entry.number, refusal.error, kernel});
-  report({.kind = EntryKind::kRead, .number = entry.number});
+  if (!has_result) return caller.unread.push_back({refusal.error, entry});
+  note_read(entry);
 }
 
 InHostCall::InHostCall() {

@@ -64,7 +64,8 @@ std::vector<Extent> check_delivery(Extent bytes, const Site& site) {
   const Block* block = block_at(bytes.offset);
   if (runs.empty() || block == nullptr) return runs;
   if (const auto stored = interpreter().first_stored_unset(bytes)) {
-    const bool is_excused = is_padding(runs, bytes, stored->from_register);
+    const bool is_excused =
+        !stored->was_computed_with && is_padding(runs, bytes, stored->from_register);
     const std::string message =
         fmt::format("{}, and the value reaches the host in byte {} of '{}'{}", stored->origin,
                     stored->address - block->extent.offset, block->name,

@@ -99,7 +99,7 @@ void install_handler(Watch& watch) {
 
 void watch(Extent bytes, bool work_writes) {
   const Block* block = block_at(bytes.offset);
-  if (block == nullptr || !block->is_on_host()) return;
+  if (block == nullptr || !block->is_on_host() || !settings().watches_host) return;
   if (block->kind == Block::Kind::kRegistered && (block->flags & kRegisteredReadOnly) != 0) return;
   auto& watch = lasting<Watch>();
   const Extent all = watch.pages_of(*block);
@@ -110,6 +110,8 @@ void watch(Extent bytes, bool work_writes) {
       std::min(all.end(), is_small || bytes.end() == block->extent.end() ? watch.up(bytes.end())
                                                                          : watch.down(bytes.end()));
   if (first >= end) return;
+  static std::once_flag reported;
+  std::call_once(reported, [] { report({.kind = pose::Entry::Kind::kWatched}); });
   const std::scoped_lock lock(watch.mutex);
   Watched& watched = watch.blocks[all.offset];
   if (watched.protections.empty()) watched = {all, std::string(all.size / watch.page, kOpen)};

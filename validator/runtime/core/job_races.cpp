@@ -59,6 +59,7 @@ std::string byte_name(const Touch& one, const Touch& other) {
 
 void report_clash(const Clash& clash, std::string message, const std::string& kernel,
                   const std::vector<const Site*>& sites) {
+  if (!clash.pair) return;
   const auto& [later, earlier] = *clash.pair;
   const bool is_harmless = Clash::is_harmless(later, earlier);
   if (is_harmless) message += "; both write the same value";

@@ -44,6 +44,15 @@ void report_first_launch(const Function& function) {
           .kernel = function.symbol,
           .sites = {call_site().resolved()},
           .sources = function.module->sources});
+  // A kernel that only warms the GPU up takes no parameters.
+  if (code.kernels.at(function.symbol).body == image::KernelInfo::Body::kEmpty &&
+      !function.parameter_sizes.empty()) {
+    report(
+        {.kind = pose::Entry::Kind::kWarning,
+         .message = fmt::format("its body is empty in the {} that this GPU loads", code.describe()),
+         .verdict = Verdict::kUnwritten,
+         .kernel = function.symbol});
+  }
   const int capability = posed_gpu().capability;
   if (code.ptx_version == capability) return;
   report({.kind = pose::Entry::Kind::kClue,

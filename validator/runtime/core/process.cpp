@@ -63,15 +63,21 @@ sim::Device& interpreter() {
   return device;
 }
 
+std::uint64_t& queued_launches() {
+  static std::uint64_t& counter = pose::make_launch_counter(run_folder());
+  return counter;
+}
+
 void report(pose::Entry entry) {
   using Kind = pose::Entry::Kind;
   auto& reported = lasting<Reported>();
   const std::scoped_lock lock(reported.mutex);
-  if (entry.kind == Kind::kError && reported.errors == kMostErrors) return;
+  const bool is_counted = entry.kind == Kind::kError || entry.kind == Kind::kWarning;
+  if (is_counted && reported.errors == kMostErrors) return;
   const bool may_repeat = entry.number != 0 || entry.kind == Kind::kModule;
   if (!may_repeat && !reported.entries.emplace(entry.kind, entry.message, entry.kernel).second)
     return;
-  reported.errors += entry.kind == Kind::kError ? 1 : 0;
+  reported.errors += is_counted ? 1 : 0;
   entry.process = getpid();
   pose::append_entry(run_folder(), entry);
 }

@@ -37,6 +37,9 @@ const pose::Pose& posed_gpu();
 /// It holds the memory and runs the kernels of all devices, which share one address space.
 sim::Device& interpreter();
 
+/// How many launches are queued, in a place where ptxgate finds it after `_exit` or `exec`.
+std::uint64_t& queued_launches();
+
 /// Adds to the run's record. An entry with the kind, message and kernel of an earlier one is left
 /// out.
 void report(pose::Entry entry);

@@ -100,6 +100,7 @@ void run_first(Queue& queue, std::size_t chain) {
     if (is_unordered(earlier)) check_races(*job, *earlier);
   }
   job->overlapped.clear();
+  if (std::holds_alternative<Launch>(job->operation)) --queued_launches();
   queue.chains[chain].pop_front();
   while (!queue.chains.empty() && queue.chains.back().empty()) queue.chains.pop_back();
   queue.ended.add(job->past);
@@ -193,6 +194,7 @@ Marker schedule(Operation operation, Marker after, Site site) {
   queue.queued.add(after);
   queue.of_context[job->context].add(after);
   ++queue.waiting;
+  if (std::holds_alternative<Launch>(job->operation)) ++queued_launches();
   queue.last_use = Clock::now();
   set_last_job(job->number);
   find_host_bytes(*job);
@@ -208,7 +210,9 @@ void run_until(const Marker& marker) {
   auto& queue = lasting<Queue>();
   if (is_finished(marker)) return;
   // Other threads may change the caller's marker while a host function runs.
-  for (const Marker wanted = marker; !is_finished(wanted);) {
+  Marker wanted;
+  wanted.add(marker);
+  while (!is_finished(wanted)) {
     const Job* first = nullptr;
     for (const auto& chain : queue.chains) {
       if (chain.empty() || !chain.front()->is_in(wanted)) continue;

@@ -147,6 +147,7 @@ void UnsetChecker::spread_in_lane(Warp& warp, const Instruction& op, unsigned la
     for (const unsigned ones : Lanes{tries}) changing |= outputs[ones] ^ outputs[0];
     result.bits = op.spread == Spread::kCarrying ? changing | -changing : changing;
   }
+  result.origin.was_computed_with |= op.spread != Spread::kBitwise;
   set(warp, op.out[0], lane, result);
 }
 

@@ -40,7 +40,8 @@ struct Origin {
   Kind kind = Kind::kRegister;
   const Instruction* op = nullptr;
   NamedThread thread;
-  Spot spot;  ///< For an absent lane, the offset is that lane.
+  Spot spot;                       ///< For an absent lane, the offset is that lane.
+  bool was_computed_with = false;  ///< It has gone through arithmetic since.
 };
 
 /// The origins of the unset bits that were stored in some memory, by the number of their word.
