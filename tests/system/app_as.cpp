@@ -123,6 +123,37 @@ BOOST_AUTO_TEST_CASE(a_failed_launch_fails_unless_its_error_is_read) {
   BOOST_TEST(read.exit_code == 0, read.output);
 }
 
+BOOST_AUTO_TEST_CASE(a_refused_launch_whose_error_was_returned_is_a_warning) {
+  const Run run = as_one("refused", {"--warnings-as-errors"});
+  BOOST_TEST(run.exit_code != 0, run.output);
+  BOOST_TEST(run.verdicts("*") == "pass");
+  CHECK_CONTAINS(warnings(run), "the launch failed");
+  BOOST_TEST(run.results.readiness.at(0).unchecked.at(0).reason == "its launch was refused");
+}
+
+BOOST_AUTO_TEST_CASE(a_program_that_leaves_kernels_queued_is_not_judged) {
+  const Run run = as_one("leaves");
+  BOOST_TEST(run.exit_code == 3, run.output);
+  CHECK_CONTAINS(message(run, "*"), "before _exit or exec");
+}
+
+BOOST_AUTO_TEST_CASE(a_program_that_cannot_live_with_closed_pages_runs_without_them) {
+  const Run run = as_one("system-call", {"--capture", folder / "suite"});
+  BOOST_TEST(run.exit_code == 0, run.output);
+  CHECK_CONTAINS(warnings(run), "races between the host and unfinished work were not checked");
+  BOOST_TEST(!contains(run.output, "failed when it was captured"));
+}
+
+BOOST_AUTO_TEST_CASE(a_kernel_that_no_longer_runs_is_lost_coverage) {
+  const fs::path two = folder / "two.json", one = folder / "one.json";
+  as_one("two-kernels", {"--json", two});
+  as_one("silent", {"--json", one});
+  const Run lost = ptxgate({"compare", two, one});
+  BOOST_TEST(lost.verdicts("*") == "vanished", lost.output);
+  CHECK_CONTAINS(message(lost, "*"), "`collide`");
+  BOOST_TEST(ptxgate({"compare", one, two}).exit_code == 0);
+}
+
 BOOST_AUTO_TEST_CASE(a_signal_or_a_wrong_status_fails) {
   const Run aborted = as_both("aborts");
   BOOST_TEST(aborted.verdicts("*") == "crash pass", aborted.output);
@@ -173,6 +204,7 @@ BOOST_AUTO_TEST_CASE(a_run_that_escapes_the_runtime_is_not_judged) {
     const Run run = app(words);
     BOOST_TEST(run.exit_code == 3, run.output);
     CHECK_CONTAINS(message(run, "*"), cure);
+    BOOST_TEST(!contains(run.output, "libcudart_static_"));
   }
 }
 

@@ -173,6 +173,7 @@ BOOST_AUTO_TEST_CASE(a_failure_has_only_the_errors_and_clues_that_a_passing_run_
   const Run run = as_two(
       "is H200 || " +
       recording({{RecordKind::kError, "too large", Verdict::kResourceLimit},
+                 {RecordKind::kWarning, "too large"},
                  {RecordKind::kClue, "older PTX"},
                  {.kind = RecordKind::kLaunched, .message = "compute_75 PTX", .kernel = "k"}}) +
       recording({{RecordKind::kError, "a harmless probe", Verdict::kLaunchError},
@@ -181,12 +182,38 @@ BOOST_AUTO_TEST_CASE(a_failure_has_only_the_errors_and_clues_that_a_passing_run_
       "is H200");
   BOOST_TEST(run.verdicts("*") == "pass resource-limit", run.output);
   for (const char* part :
-       {"too large", "older PTX", "`k` ran compute_75 PTX, and on H200 sm_90 machine code"})
+       {"too large", "`k` loaded compute_75 PTX, and on H200 sm_90 machine code"})
     CHECK_CONTAINS(message(run, "*/B200"), part);
   BOOST_TEST(!contains(run.output, "harmless"));
+  BOOST_TEST(!contains(run.output, "older PTX"));
+  CHECK_CONTAINS(as_two(recording({{RecordKind::kClue, "older PTX"}}) + "exit 1").output,
+                 "older PTX");
   BOOST_TEST(warnings(run) == "program as H200, B200: a leak");
   BOOST_TEST(run.output.find("a stand-in") == run.output.rfind("a stand-in"));
   CHECK_CONTAINS(run.output, "a stand-in");
+}
+
+BOOST_AUTO_TEST_CASE(only_a_failure_that_comes_and_goes_with_the_watch_is_set_aside) {
+  const std::string watch =
+      "is H200 && exit\nis 'watches_host.:false' && exit\n" + recording({{RecordKind::kWatched}});
+  for (const char* failure : {"exit 1", "kill -SEGV $$", "echo wrong"}) {
+    const Run run = as_two(watch + failure);
+    BOOST_TEST(run.exit_code == 0, run.output);
+    CHECK_CONTAINS(warnings(run), "as B200: races between the host");
+  }
+  const std::string once = "mkdir " + shell_quoted(folder / "once") + " || exit 0; exit 1";
+  const std::string finding = recording({{RecordKind::kFinding, "a race", Verdict::kRace, "k"}});
+  for (const std::string& body :
+       {watch + once, watch + finding + "exit 1", recording({{RecordKind::kWatched}}) + "exit 1"})
+    BOOST_TEST(as_two(body).exit_code == 1, body);
+}
+
+BOOST_AUTO_TEST_CASE(a_cuda_process_that_outlives_the_program_gets_a_warning) {
+  const std::string started = recording({{.kind = RecordKind::kStarted, .process = 987654321}});
+  const Run run =
+      as_two("sleep 100 >/dev/null 2>&1 &\n" + replace_all(started, "987654321", "'$!'"));
+  BOOST_TEST(run.exit_code == 0, run.output);
+  CHECK_CONTAINS(warnings(run), "was still running");
 }
 
 BOOST_AUTO_TEST_CASE(the_first_gpu_that_passes_is_the_baseline) {

@@ -60,6 +60,23 @@ bool has_lost_its_kernels(const Cell* old, const Cell& cell) {
          passed_without_kernels(cell);
 }
 
+/// The kernels that ran in the old cell, and that the program still holds but no longer runs.
+Strings kernels_no_longer_run(const Cell* old, const Cell& cell) {
+  if (old == nullptr || old->app() == nullptr || !old->was_checked() || cell.app() == nullptr ||
+      !cell.passed())
+    return {};
+  std::set<std::string> ran;
+  for (const ProgramKernel& kernel : old->app()->kernels) {
+    if (kernel.state == ProgramKernel::State::kRan) ran.insert(kernel.name);
+  }
+  Strings lost;
+  for (const ProgramKernel& kernel : cell.app()->kernels) {
+    if (kernel.state != ProgramKernel::State::kRan && ran.contains(kernel.name))
+      lost.push_back(kernel.name);
+  }
+  return lost;
+}
+
 /// A cell that passed until a comparison found it slower, or without its reference or its kernels.
 /// Of the vanished cells, only these ran on a GPU or as one.
 bool failed_by_comparison(const Cell& cell) {
@@ -171,6 +188,8 @@ void compare_runs(const Results& before, const std::string& baseline, double thr
     if (has_lost_its_reference(pairs[index], cell))
       mark_vanished(cell, "this run has no reference for it");
     if (has_lost_its_kernels(pairs[index], cell)) mark_vanished(cell, "no kernel ran in this run");
+    if (const Strings lost = kernels_no_longer_run(pairs[index], cell); !lost.empty())
+      mark_vanished(cell, fmt::format("`{}` ran there but not in this run", join(lost, "`, `")));
   }
   compare_timings(before, pairs, after, comparison);
   mark_lost_coverage(before, pairs, after, scope);

@@ -8,15 +8,17 @@ namespace ptxgate::inline result {
 namespace {
 
 /// How far a kernel got, in rising order.
-enum class Reach { kNeverLaunched, kLaunched, kRan, kChecked };
+enum class Reach { kNeverLaunched, kRefused, kLaunched, kRan, kChecked };
 
-constexpr std::array kReasonsByReach{"it was never launched",
+constexpr std::array kReasonsByReach{"it was never launched", "its launch was refused",
                                      "it was launched, but did not run to its end",
                                      "it ran, but the program's output was not judged"};
 
 Reach reach_of(const ProgramKernel& kernel, const Cell& cell) {
   if (kernel.state == ProgramKernel::State::kNeverLaunched) return Reach::kNeverLaunched;
-  if (kernel.state == ProgramKernel::State::kLaunched) return Reach::kLaunched;
+  // Only a launch that is accepted says which code it runs.
+  if (kernel.state == ProgramKernel::State::kLaunched)
+    return kernel.code.empty() ? Reach::kRefused : Reach::kLaunched;
   return cell.was_compared() || cell.fails_gate() ? Reach::kChecked : Reach::kRan;
 }
 

@@ -34,14 +34,14 @@ Strings code_differences(const PosedRun& run, const PosedRun* passed) {
       const auto other = passed->kernels().find(symbol);
       const std::string code = other == passed->kernels().end() ? "" : other->second.code;
       if (code == kernel.code) continue;
-      statement += code.empty() ? fmt::format(", and did not run on {}", passed->gpu.name)
+      statement += code.empty() ? fmt::format(", and was not launched on {}", passed->gpu.name)
                                 : fmt::format(", and on {} {}", passed->gpu.name, code);
     }
     by_statement[statement].push_back(kernel.name);
   }
   Strings lines;
   for (const auto& [statement, names] : by_statement | std::views::take(kMostOfAKind))
-    lines.push_back(printable(fmt::format("{} ran {}", some_kernels(names), statement)));
+    lines.push_back(printable(fmt::format("{} loaded {}", some_kernels(names), statement)));
   return lines;
 }
 
@@ -65,13 +65,17 @@ PosedRun::Entries telling_errors(const PosedRun& run, const PosedRun* passed) {
   return errors;
 }
 
-Strings what_differed(const PosedRun& run, const PosedRun* passed, HostCode& host) {
+Strings telling_clues(const PosedRun& run, const PosedRun* passed, HostCode& host) {
   Strings lines;
   for (const pose::Entry* clue : run.entries(PosedRun::Kind::kClue) | std::views::reverse) {
     if (lines.size() < kMostOfAKind && !has_the_like(passed, *clue))
       lines.insert(lines.begin(), run.describe(*clue, host));
   }
-  std::ranges::move(code_differences(run, passed), std::back_inserter(lines));
+  return lines;
+}
+
+Strings what_differed(const PosedRun& run, const PosedRun* passed) {
+  Strings lines = code_differences(run, passed);
   lines.push_back(fmt::format("{} has {}", run.gpu.name, describe_size(run.gpu)));
   if (passed != nullptr) {
     lines.back() += fmt::format("; it passed on {}, which has {}", passed->gpu.name,

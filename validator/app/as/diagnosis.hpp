@@ -8,9 +8,12 @@ namespace ptxgate::app {
 /// that `passed` explain nothing, and are left out. That run may be null.
 PosedRun::Entries telling_errors(const PosedRun& run, const PosedRun* passed);
 
-/// What may explain a failed run, a statement each: the runtime's clues, the kernels that ran other
-/// code than in the run that `passed`, and how the two GPUs differ.
-Strings what_differed(const PosedRun& run, const PosedRun* passed, HostCode& host);
+/// What may explain a failed run, a statement each: the kernels that loaded other code than in the
+/// run that `passed`, and how the two GPUs differ.
+Strings what_differed(const PosedRun& run, const PosedRun* passed);
+
+/// The runtime's last clues, for a failure that nothing else explains.
+Strings telling_clues(const PosedRun& run, const PosedRun* passed, HostCode& host);
 
 /// The last lines of standard output, then standard error.
 std::string last_words(const Execution& run);

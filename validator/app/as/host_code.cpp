@@ -76,7 +76,8 @@ bool starts_with_any(const std::string& name, std::string_view prefixes) {
 /// Whether nvcc wrote the function, or it comes from the headers of CUDA or of C++.
 bool is_plumbing(const std::string& function, const std::string& file) {
   constexpr std::string_view kPrefixes =
-      "__ _start cub:: thrust:: cuda:: std:: cudaLaunch cudaMalloc cudaHostAlloc cudaMemcpy "
+      "__ _start libcudart_static_ cub:: thrust:: cuda:: std:: cudaLaunch cudaMalloc cudaHostAlloc "
+      "cudaMemcpy "
       "cudaFunc cudaOccupancy cudaGetSymbol cudaGraphAdd cudaGraphExec cudaGraphInstantiate";
   return starts_with_any(function, kPrefixes) || file.ends_with(".stub.c") ||
          file == "cuda_runtime.h";

@@ -8,11 +8,70 @@
 #include "app/as/rewording.hpp"
 
 namespace ptxgate::app {
+namespace {
+
+void discard_capture(const Trial& trial) {
+  if (trial.captured.empty()) return;
+  fs::remove_all(trial.captured);
+  fs::create_directory(trial.captured);
+}
+
+bool lost_a_cuda_process(const PosedRun& run) {
+  return std::ranges::any_of(run.execution.record, [&](const pose::Entry& entry) {
+    return run.execution.killed.contains(static_cast<pid_t>(entry.process));
+  });
+}
+
+}  // namespace
+
 PosedJudge::PosedJudge(AppContext& context, PosedContext& posed, std::size_t input)
     : context_(context), posed_(posed), app_(context.app), input_(input), outputs_(app_, input) {}
 
-pose::RunSettings PosedJudge::settings_for(const pose::Pose& gpu) const {
-  return {gpu.name, app_.devices, posed_.jobs, posed_.ptxas};
+pose::RunSettings PosedJudge::settings_for(const pose::Pose& gpu, bool watches_host) const {
+  pose::RunSettings settings{gpu.name, app_.devices, posed_.jobs, posed_.ptxas};
+  settings.watches_host = watches_host;
+  return settings;
+}
+
+Trial PosedJudge::run_cell(const AppCell& planned, bool watches_host) {
+  const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
+  pose::RunSettings settings = settings_for(gpu, watches_host);
+  if (posed_.capture != nullptr) {
+    settings.capture = posed_.capture->begin_run(gpu);
+    settings.capture_bytes = posed_.capture->limit_bytes();
+  }
+  Trial trial(app_, planned, {gpu, context_.executor.run(planned.point, &settings)}, posed_.host);
+  trial.captured = settings.capture;
+  trial.watches_host = watches_host;
+  return trial;
+}
+
+/// The run to take in place of one that fails only while the host's memory is watched. Outputs
+/// count only if there is a `standard`.
+std::optional<Trial> PosedJudge::run_unwatched(const Trial& failed, const Trial* standard) {
+  const auto works = [&](Trial& trial) {
+    if (!trial.ended_well() || standard == nullptr) return trial.ended_well();
+    compare(trial, standard == &failed ? &trial : standard);
+    return trial.output && trial.output->outcome.passed();
+  };
+  Trial unwatched = run_cell(failed.planned, false);
+  if (works(unwatched)) {
+    // A program that fails only now and then must not pass by being run again.
+    Trial watched = run_cell(failed.planned, true);
+    discard_capture(watched);
+    if (!works(watched) && watched.may_have_failed_by_watch()) {
+      discard_capture(failed);
+      return unwatched;
+    }
+  }
+  discard_capture(unwatched);
+  return std::nullopt;
+}
+
+Trial PosedJudge::run_reference_as(const AppCell& planned, bool watches_host) {
+  const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
+  const pose::RunSettings settings = settings_for(gpu, watches_host);
+  return {app_, planned, {gpu, context_.executor.run_reference(input_, &settings)}, posed_.host};
 }
 
 /// A reference that uses CUDA runs as the first of the GPUs on which it works.
@@ -21,10 +80,10 @@ bool PosedJudge::run_reference(std::span<const AppCell> cells) {
   std::set<std::size_t> tried;
   for (const AppCell& planned : cells) {
     if (!tried.insert(planned.point.gpu.value_or(0)).second) continue;
-    const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
-    const pose::RunSettings settings = settings_for(gpu);
-    Trial trial(app_, planned, {gpu, context_.executor.run_reference(input_, &settings)},
-                posed_.host);
+    Trial first = run_reference_as(planned, true);
+    const bool needs_open_pages =
+        first.may_have_failed_by_watch() && judge_reference(app_, first.run.execution);
+    Trial trial = needs_open_pages ? run_reference_as(planned, false) : std::move(first);
     const Execution& run = trial.run.execution;
     const bool uses_cuda = !run.record.empty() || run.trace.has_driver();
     std::string failure = trial.findings.message;
@@ -66,7 +125,7 @@ void PosedJudge::compare(Trial& trial, const Trial* standard) {
   if (!match.outcome.passed() && match.against_run && standard != &trial && !reference_) {
     // The GPU is blamed only for a difference that does not also come from running again.
     if (!unstable_) {
-      const pose::RunSettings settings = settings_for(standard->run.gpu);
+      const pose::RunSettings settings = settings_for(standard->run.gpu, standard->watches_host);
       const Execution again = context_.executor.run(standard->planned.point, &settings);
       unstable_.emplace();
       const Rewording same{standard->run.gpu, &standard->run.gpu, &timing};
@@ -102,20 +161,44 @@ void PosedJudge::compare(Trial& trial, const Trial* standard) {
   trial.output = std::move(match);
 }
 
+/// Returns the standard.
+const Trial* PosedJudge::compare_all() {
+  unstable_.reset();
+  const Trial* standard = choose_standard();
+  for (Trial& trial : trials_) {
+    trial.compared_with.clear();
+    if (trial.ended_well()) compare(trial, standard);
+  }
+  return standard;
+}
+
 Cell PosedJudge::cell_of(const Trial& trial, const Trial* passed) {
   Cell cell = measured_cell(context_, trial.planned, trial.run.execution, trial.agreement());
   trial.conclude(cell, passed == nullptr ? nullptr : &passed->run, posed_.host);
   return cell;
 }
 
-void PosedJudge::take_notes(const Trial& trial) {
+void PosedJudge::take_notes(const Trial& trial, const Cell& cell) {
   const PosedRun& run = trial.run;
   const auto warn = [&](const std::string& text) { add_once(posed_.warnings[text], run.gpu.name); };
   if (!run.gpu.assumption.empty()) add_once(posed_.remarks, run.gpu.assumption);
   for (const pose::Entry* remark : run.entries(PosedRun::Kind::kRemark))
     add_once(posed_.remarks, printable(remark->message));
-  for (const pose::Entry* warning : run.entries(PosedRun::Kind::kWarning))
-    warn(run.describe(*warning, posed_.host));
+  for (const pose::Entry* warning : run.entries(PosedRun::Kind::kWarning)) {
+    const std::string text = run.describe(*warning, posed_.host);
+    if (!contains(cell.message, text)) warn(text);
+  }
+  if (!trial.watches_host) {
+    warn(
+        "races between the host and unfinished work were not checked: the program fails when "
+        "ptxgate closes pages of pinned or managed memory to see them, as one does that gives such "
+        "memory to a system call, or blocks or handles SIGSEGV");
+  }
+  if (trial.ended_well() && lost_a_cuda_process(run)) {
+    warn(
+        "a process that used CUDA was still running when the program exited, and was ended, so "
+        "the rest of its work was not checked");
+  }
   if (!trial.unjudged.empty()) add_once(posed_.problems[trial.unjudged], run.gpu.name);
   if (run.execution.trace.lost_child && trial.unjudged.empty())
     warn("it started a process through env that left no trace, so that process was not watched");
@@ -147,23 +230,23 @@ void PosedJudge::judge(std::span<const AppCell> cells,
                        const std::function<void(const AppCell&, Cell)>& conclude) {
   if (!app_.reference.empty() && !run_reference(cells)) return;
   for (const AppCell& planned : cells) {
-    const pose::Pose& gpu = app_.poses[planned.point.gpu.value_or(0)];
-    pose::RunSettings settings = settings_for(gpu);
-    if (posed_.capture != nullptr) {
-      settings.capture = posed_.capture->begin_run(gpu);
-      settings.capture_bytes = posed_.capture->limit_bytes();
-    }
-    Trial& trial = trials_.emplace_back(
-        app_, planned, PosedRun{gpu, context_.executor.run(planned.point, &settings)}, posed_.host);
-    trial.captured = settings.capture;
+    Trial first = run_cell(planned, true);
+    auto unwatched =
+        first.may_have_failed_by_watch() ? run_unwatched(first, nullptr) : std::nullopt;
+    const Trial& trial = trials_.emplace_back(std::move(unwatched ? *unwatched : first));
     if (!trial.ended_well() || is_failure(trial.findings.verdict))
       conclude(planned, cell_of(trial, nullptr));
     context_.on_run(*planned.cell);
   }
-  const Trial* standard = choose_standard();
-  for (Trial& trial : trials_) {
-    if (trial.ended_well()) compare(trial, standard);
+  const Trial* standard = compare_all();
+  for (auto trial = trials_.begin(); trial != trials_.end(); ++trial) {
+    if (!trial->ended_well() || !trial->may_have_failed_by_watch()) continue;
+    if (auto unwatched = run_unwatched(*trial, standard)) {
+      trial = trials_.insert(trials_.erase(trial), std::move(*unwatched));
+      standard = compare_all();
+    }
   }
+  for (Trial& trial : trials_) trial.require_finished_work();
   for (Trial& trial : trials_) {
     const auto passed = std::ranges::find_if(trials_, [&](const Trial& other) {
       return other.passed() && other.planned.point.same_variant(trial.planned.point);
@@ -172,7 +255,7 @@ void PosedJudge::judge(std::span<const AppCell> cells,
     if (is_failure(cell.verdict) && !context_.save_failures.empty())
       save_outputs(trial.run.execution, cell, context_.save_failures);
     if (cell.passed() && posed_.capture != nullptr) posed_.capture->note_passed(trial.captured);
-    take_notes(trial);
+    take_notes(trial, cell);
     if (trial.passed()) warn_of_outputs(trial, *standard);
     conclude(trial.planned, std::move(cell));
   }

@@ -37,12 +37,16 @@ class PosedJudge {
              const std::function<void(const AppCell&, Cell)>& conclude);
 
  private:
-  pose::RunSettings settings_for(const pose::Pose& gpu) const;
+  pose::RunSettings settings_for(const pose::Pose& gpu, bool watches_host) const;
+  Trial run_cell(const AppCell& planned, bool watches_host);
+  Trial run_reference_as(const AppCell& planned, bool watches_host);
+  std::optional<Trial> run_unwatched(const Trial& failed, const Trial* standard);
+  const Trial* compare_all();
   bool run_reference(std::span<const AppCell> cells);
   const Trial* choose_standard() const;
   void compare(Trial& trial, const Trial* standard);
   Cell cell_of(const Trial& trial, const Trial* passed);
-  void take_notes(const Trial& trial);
+  void take_notes(const Trial& trial, const Cell& cell);
   void warn_of_outputs(const Trial& trial, const Trial& standard);
 
   AppContext& context_;

@@ -1,6 +1,9 @@
 #include "app/as/trial.hpp"
 
 #include <fmt/format.h>
+#include <sys/wait.h>
+
+#include <csignal>
 
 #include "app/as/diagnosis.hpp"
 #include "app/outputs/output_judge.hpp"
@@ -23,6 +26,19 @@ Trial::Trial(const Application& app, const AppCell& cell, PosedRun finished, Hos
   ending = judge_ending(app, run.execution);
 }
 
+bool Trial::may_have_failed_by_watch() const {
+  return (ending || (output && !output->outcome.passed())) && !is_failure(findings.verdict) &&
+         !run.entries(PosedRun::Kind::kWatched).empty();
+}
+
+void Trial::require_finished_work() {
+  if (!run.execution.left_launches || !output || !output->outcome.passed()) return;
+  output.reset();
+  unjudged =
+      "a process ended with kernels still queued, so they were never checked; wait for them with "
+      "cudaDeviceSynchronize before _exit or exec, and let the program wait for its children";
+}
+
 std::string Trial::agreement() const {
   if (!output || !output->outcome.passed() || output->empty) return {};
   return output->identical ? "identical" : "similar";
@@ -36,20 +52,27 @@ Outcome Trial::failures(const PosedRun* passed_elsewhere, HostCode& host,
   own.message = fmt::format("on {}, {}", run.gpu.name, own.message);
   if (is_failure(own.verdict) && !is_failure(findings.verdict)) {
     const PosedRun::Entries errors = telling_errors(run, passed_elsewhere);
+    const ProcessEnd& end = run.execution.end;
     if (ending && errors.empty()) own.message += quote_last_line(run.execution);
+    if (end.signalled() && WTERMSIG(end.status) == SIGSEGV)
+      own.message += "\none possible cause is a device pointer, which the host cannot use";
+    if (errors.empty() && !end.signalled()) {
+      for (const std::string& clue : telling_clues(run, passed_elsewhere, host))
+        own.message += "\n" + clue;
+    }
     for (const pose::Entry* error : errors) {
       own.message += "\n" + run.describe(*error, host);
       blamed.insert(error->kernel);
     }
     // A program that gives up after an error has not crashed.
-    if (own.verdict == Verdict::kCrash && !run.execution.end.signalled() && !errors.empty() &&
+    if (own.verdict == Verdict::kCrash && !end.signalled() && !errors.empty() &&
         is_failure(errors.front()->verdict))
       own.verdict = errors.front()->verdict;
   }
   Outcome all = findings;
   all.add(std::move(own));
   if (is_failure(all.verdict))
-    all.message += "\n" + join(what_differed(run, passed_elsewhere, host), "\n");
+    all.message += "\n" + join(what_differed(run, passed_elsewhere), "\n");
   return all;
 }
 

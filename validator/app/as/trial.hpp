@@ -19,11 +19,16 @@ struct Trial {
   std::optional<OutputMatch> output;  ///< Once it has been compared.
   std::string compared_with;          ///< The GPU from whose output it differs.
   fs::path captured;                  ///< Where its launches were captured, if they were.
+  bool watches_host = true;
 
   bool ended_well() const { return unjudged.empty() && !ending; }
   bool passed() const {
     return output && output->outcome.passed() && !is_failure(findings.verdict);
   }
+  /// Whether the closed pages of the host's memory may be all that made it fail.
+  bool may_have_failed_by_watch() const;
+  /// Withdraws a right output if kernels were left in a queue, where no checker saw them.
+  void require_finished_work();
   /// "identical" or "similar", if there was something to compare with and the output is right.
   std::string agreement() const;
 

@@ -47,7 +47,7 @@ std::set<pid_t> own_children() {
 /// While this lives, a descendant whose parent ends becomes our child, whatever its session.
 class Orphanage {
  public:
-  explicit Orphanage(AppUsage& usage) : usage_(usage), strangers_(own_children()) {
+  explicit Orphanage(ContainedEnd& end) : end_(end), strangers_(own_children()) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
   }
   Orphanage(const Orphanage&) = delete;
@@ -67,12 +67,15 @@ class Orphanage {
                   [&](pid_t pid) { return strangers_.contains(pid) || kill(pid, SIGKILL) != 0; });
     for (const pid_t pid : orphans) {
       rusage usage{};
-      if (wait4(pid, nullptr, 0, &usage) == pid) add_usage(usage_, usage);
+      int status = 0;
+      if (wait4(pid, &status, 0, &usage) != pid) continue;
+      add_usage(end_.usage, usage);
+      if (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL) end_.killed.insert(pid);
     }
     return !orphans.empty();
   }
 
-  AppUsage& usage_;
+  ContainedEnd& end_;
   std::set<pid_t> strangers_;  ///< A shell that ran `exec ptxgate` may have left us children.
 };
 
@@ -137,7 +140,7 @@ ContainedEnd run_contained(const Command& command, const fs::path& input, const 
   OutputCopier copier(output, limits.output_bytes);
   ContainedEnd result;
   {
-    const Orphanage orphanage(result.usage);
+    const Orphanage orphanage(result);
     const Stopwatch watch;
     const auto deadline = deadline_after(limits.seconds);
     Process process(command, Process::Streams{typed.get(), copier.take_program_end().get()});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "result/app_record.hpp"
 #include "support/process.hpp"
 
@@ -13,7 +15,8 @@ struct RunLimits {
 struct ContainedEnd {
   ProcessEnd end;  ///< Its `output` is standard error alone.
   AppUsage usage;
-  bool flooded = false;  ///< It was ended for printing more than the limit.
+  bool flooded = false;    ///< It was ended for printing more than the limit.
+  std::set<pid_t> killed;  ///< Descendants that were still running at its end.
 };
 
 /// Runs a program with its standard output going to the file `output`, and `input`, unless that is

@@ -78,7 +78,10 @@ Execution Executor::execute(const Strings& words, const AppInput& input, const L
   std::optional<Posing> posing;
   if (posed != nullptr) posing.emplace(*posed, command);
   Execution run{run_contained(command, typed, printed, {app_.timeout, kLargestText}), shown};
-  if (posing) run.record = posing->record();
+  if (posing) {
+    run.record = posing->record();
+    run.left_launches = posing->left_launches();
+  }
   run.trace = read_trace(trace, command.folder);
   run.libraries = check_library_set(run.trace, set, app_.library_sets);
   const JitCacheState after = read_jit_cache(cache);

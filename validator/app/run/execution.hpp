@@ -20,7 +20,8 @@ struct Execution : ContainedEnd {
   SetCheck libraries;
   std::set<std::string> compiled;  ///< The entries that it added to its JIT cache.
   std::uint64_t cache_bytes = 0;
-  std::vector<pose::Entry> record;         ///< Of a run as a named GPU.
+  std::vector<pose::Entry> record;  ///< Of a run as a named GPU.
+  bool left_launches = false;       ///< In such a run, a process ended with kernels still queued.
   std::unique_ptr<ScratchFolder> storage;  ///< Holds the outputs.
 };
 

@@ -16,6 +16,7 @@ class Posing {
 
   /// What the libraries have recorded.
   std::vector<pose::Entry> record() const;
+  bool left_launches() const { return pose::launches_never_run(folder_.path()) != 0; }
 
  private:
   ScratchFolder folder_;
