@@ -84,6 +84,14 @@ BOOST_AUTO_TEST_CASE(unset_memory_is_followed_through_copies_and_launches) {
              {line_marked("LOAD"), "reaches the host in byte 252"});
   check_pair("unset_managed", "uninitialized", {"cudaMallocManaged #1"});
   check_pair("padding", "uninitialized", {"copy_words"});
+  check_pair("unset_member", "uninitialized", {"accumulate"});
+}
+
+BOOST_AUTO_TEST_CASE(an_empty_kernel_and_a_refusal_that_was_read_give_warnings) {
+  const auto warnings_of = [](const Run& run) { return join(run.results.warnings, "\n"); };
+  CHECK_CONTAINS(warnings_of(run_as("RTX 5090", {"compiled_out"})), "its body is empty");
+  BOOST_TEST(warnings_of(run_as("H100", {"compiled_out"})) == "");
+  CHECK_CONTAINS(warnings_of(run_as("H100", {"unread", "right"})), "64 KiB");
 }
 
 BOOST_AUTO_TEST_CASE(bytes_that_nothing_set_come_back_as_poison_with_a_warning) {

@@ -103,4 +103,19 @@ BOOST_AUTO_TEST_CASE(cubs_habits_are_excused_in_its_algorithms_alone) {
   BOOST_TEST(findings_of(shift("xi", "xi+4"), scan) == 1);
 }
 
+BOOST_AUTO_TEST_CASE(a_test_before_an_atomic_may_reach_its_address_another_way) {
+  const auto findings_with = [](const std::string& tested) {
+    SmallDevice device;
+    device.run(
+        device.compile("add.s64 d0, x, 8; add.s64 d1, x, 12; ld.global.u32 r0, [" + tested +
+                       "];"
+                       "setp.eq.u32 p0, r0, 0; @p0 bra done; atom.global.add.u32 r1, [d1], 1;"
+                       "st.global.u32 [yi], r1; done: red.global.add.u32 [d0], 1;"),
+        {.grid = {2, 1, 1}}, device.iota(4), device.iota(4));
+    return device.findings().size();
+  };
+  BOOST_TEST(findings_with("d0+4") == 0);
+  BOOST_TEST(findings_with("d0") == 1);
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -43,7 +43,7 @@ Pose pose_as(std::string_view gpu) {
   if (product == nullptr || !limits_are_known(named.target)) {
     throw InputError(
         fmt::format("the size of '{}' is not known, so no program can be run as it; name a "
-                    "product from docs/gpus.md, the capability of one, or future",
+                    "similar product, a capability such as sm_120, or future",
                     trim(gpu)));
   }
   Pose pose{short_name(*product), named.target, product, product->capability};

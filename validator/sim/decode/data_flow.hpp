@@ -15,6 +15,10 @@ class DataFlow {
   /// These slots, and all that they are computed from.
   std::set<Slot> slots_behind(std::vector<Slot> slots) const;
   std::vector<std::uint32_t> loads_behind(std::vector<Slot> slots) const;
+  /// Null unless just one instruction writes it.
+  const Instruction* only_writer(Slot slot) const {
+    return writers_[slot.row].size() == 1 ? writers_[slot.row].front() : nullptr;
+  }
   bool is_read(Slot slot) const { return read_[slot.row]; }
 
  private:

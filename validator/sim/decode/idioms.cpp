@@ -65,10 +65,23 @@ class IdiomFinder {
     }
   }
 
+  /// Takes the constants that were added to the base into the offset.
+  Address folded(Address address) const {
+    constexpr int kMostAdditions = 8;
+    for (int step = 0; step < kMostAdditions; ++step) {
+      const Instruction* op = sources_.only_writer(address.base);
+      if (op == nullptr || op->opcode != "add.s64" || op->in.size() != 2) break;
+      const auto literal = std::ranges::find(literals_, op->in[1], &std::pair<Slot, Word>::first);
+      if (literal == literals_.end()) break;
+      address = {address.space, op->in[0], address.offset + literal->second};
+    }
+    return address;
+  }
+
   /// A hash table's slot is read in one round of a loop and claimed in the next, so for a swap it
   /// is enough that both addresses start from one pointer or lie in shared memory.
   bool tests_target_of(const Instruction& load, const Instruction& atomic) const {
-    if (load.addresses == atomic.addresses) return true;
+    if (folded(load.addresses[0]) == folded(atomic.addresses[0])) return true;
     if (atomic.role != Role::kCompareAndSwap) return false;
     const Address& read = load.addresses[0];
     const Address& swapped = atomic.addresses[0];
