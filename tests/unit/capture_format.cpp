@@ -38,6 +38,13 @@ BOOST_AUTO_TEST_CASE(format_1_opens_with_either_kind_of_line_end) {
   BOOST_TEST(error() == "");
 }
 
+BOOST_AUTO_TEST_CASE(a_byte_order_mark_is_no_damage_and_hides_none) {
+  write_file(manifest, "\xEF\xBB\xBF" + read_file(manifest));
+  BOOST_TEST(error() == "");
+  write_file(manifest, read_file(manifest) + "# more\n");
+  CHECK_CONTAINS(error(), "its checksum does not match");
+}
+
 BOOST_AUTO_TEST_CASE(damage_to_any_file_is_refused) {
   std::vector<fs::path> files{manifest};
   for (const auto& file : fs::directory_iterator(folder / "data")) files.push_back(file);

@@ -14,6 +14,10 @@ constexpr std::string_view kSealStart = "capture = { format = ";
 constexpr std::string_view kCaptureFolder = "data/";
 constexpr std::size_t kChecksumDigits = 32;
 
+std::string case_table_start(std::string_view name) {
+  return fmt::format("\n[[kernel.case]]\nname = \"{}\"\n", name);
+}
+
 [[noreturn]] void refuse_damaged(const fs::path& manifest, const std::string& problem) {
   throw InputError(fmt::format(
       "{}: this capture is damaged: {}; copy it again, or capture again. To edit a capture, remove "
@@ -22,6 +26,7 @@ constexpr std::size_t kChecksumDigits = 32;
 }
 
 void check_seal(const fs::path& path, std::string_view stored) {
+  stored = without_byte_order_mark(stored);
   std::string_view number = stored.substr(kSealStart.size());
   number = number.substr(0, number.find_first_not_of("0123456789"));
   if (parse_integer<std::uint64_t>(number) > kCaptureFormat)
@@ -65,7 +70,7 @@ std::string sealed(const std::string& manifest) {
 }
 
 bool is_sealed(std::string_view manifest) {
-  return manifest.starts_with(kSealStart);
+  return without_byte_order_mark(manifest).starts_with(kSealStart);
 }
 
 std::string captured_file_name(std::string_view content, std::string_view extension) {
@@ -78,6 +83,24 @@ bool is_captured_file_name(std::string_view name) {
     return false;
   name.remove_prefix(kChecksumDigits);
   return name == ".npy" || name == ".fatbin" || name == ".cubin" || name == ".ptx";
+}
+
+std::string captured_case_heading(std::uint64_t launch, std::string_view gpus,
+                                  std::string_view name) {
+  return fmt::format("\n# Launch {} as {}{}", launch, gpus, case_table_start(name));
+}
+
+std::string gpus_of_captured_case(std::string_view manifest, std::string_view kernel,
+                                  std::string_view name) {
+  const std::string text = replace_all(std::string(manifest), "\r\n", "\n");
+  const std::size_t table = text.find(fmt::format("[[kernel]]\nname = \"{}\"\n", kernel));
+  const std::size_t end = text.find(case_table_start(name), table);
+  if (end == std::string::npos) return {};
+  const std::size_t start = text.rfind('\n', end - 1) + 1;
+  const std::string line = text.substr(start, end - start);
+  const std::size_t as = line.find(" as ");
+  return line.starts_with("# Launch ") && as != std::string::npos ? printable(line.substr(as + 4))
+                                                                  : "";
 }
 
 Setting read_manifest_file(const fs::path& path) {
