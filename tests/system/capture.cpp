@@ -66,6 +66,24 @@ BOOST_AUTO_TEST_CASE(a_fault_of_another_level_is_found) {
   BOOST_TEST(run.exit_code == 1);
   BOOST_TEST(run.verdicts("*/cpu/sm_80/*") == "mismatch");
   BOOST_TEST(run.verdicts("*/cpu/sm_90/*") == "pass");
+  CHECK_CONTAINS(run.cells("*/cpu/sm_80/*").front().message, "was captured as H100");
+}
+
+BOOST_AUTO_TEST_CASE(two_gpus_that_make_the_same_launch_share_one_expectation) {
+  const Run app =
+      capture({program_to_capture(), "faulty", "uneven"}, {"--as", "H100", "--as", "A100"});
+  BOOST_TEST_REQUIRE(app.exit_code == 0, app.output);
+  const Run run = ptxgate({"run", suite});
+  BOOST_TEST(run.exit_code == 1);
+  BOOST_TEST(run.verdicts("*/cpu/sm_90/*") == "pass");
+  BOOST_TEST(run.verdicts("wrong_when_old/*/cpu/sm_80/*") == "mismatch");
+  BOOST_TEST(run.verdicts("short_when_old/*/cpu/sm_80/*") == "unwritten");
+  BOOST_TEST(run.verdicts("own_input/*/cpu/sm_80/*") == "pass");
+  for (const Run* each : {&app, &run}) {
+    BOOST_TEST_REQUIRE(each->results.warnings.size() == 1, each->output);
+    for (const char* words : {"far_when_old wrote other output as A100", "than as H100"})
+      CHECK_CONTAINS(each->results.warnings[0], words);
+  }
 }
 
 BOOST_AUTO_TEST_CASE(an_unsteady_output_neither_passes_nor_fails_by_luck) {

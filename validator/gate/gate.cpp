@@ -13,6 +13,7 @@
 #include "gate/schedule.hpp"
 #include "result/idle_parts.hpp"
 #include "result/site.hpp"
+#include "suite/capture_seal.hpp"
 #include "support/error.hpp"
 
 namespace ptxgate::gate {
@@ -46,6 +47,36 @@ void warn_of_idle_kernels(Results& results, Evidence evidence) {
   results.warnings.push_back(fmt::format("every {} cell was skipped for: {}",
                                          evidence == Evidence::kGpu ? "GPU" : "cpu",
                                          join(idle, ", ")));
+}
+
+/// A launch that was captured as one GPU may be one that the program would not make on another.
+void mention_captured_gpus(const KernelPlan& plan, std::vector<Cell>& cells) {
+  const Kernel& kernel = *plan.kernel;
+  const fs::path manifest = kernel.folder / "ptxgate.toml";
+  if (!is_captured_file_name("data/" + kernel.source.filename().string()) ||
+      !kernel.bundle.empty() || !fs::is_regular_file(manifest))
+    return;
+  std::map<const Case*, std::vector<Cell*>> failed;
+  for (const auto& planned : plan.cells) {
+    Cell& cell = cells[planned.index];
+    if (is_failure(cell.verdict) && planned.tested != nullptr)
+      failed[planned.tested].push_back(&cell);
+  }
+  for (const auto& [tested, failures] : failed) {
+    const std::string gpus =
+        gpus_of_captured_case(MappedFile(manifest).bytes(), kernel.name, tested->name);
+    for (Cell* cell : failures) {
+      // A static cell's failure is the code's, unless the launch does not fit.
+      const bool may_be_launch =
+          cell->key.evidence != Evidence::kStatic || cell->verdict == Verdict::kResourceLimit;
+      const std::string target = cell->key.target_name();
+      if (gpus.empty() || !may_be_launch || contains(gpus, "(" + target + ")")) continue;
+      cell->message += fmt::format(
+          "; this launch was captured as {}, so if the program chooses its launches by the GPU, "
+          "capture it --as a GPU that loads this code too",
+          gpus);
+    }
+  }
 }
 
 }  // namespace
@@ -129,7 +160,10 @@ void GateRun::judge_cells() {
   Expectations expectations(options_);
   judge_open_cells(kernels_, expectations, options_, clock_, ledger);
   if (has_gpu) measure_drivers();
-  for (const auto& plan : plans_) relate_timings(plan, results_.cells);
+  for (const auto& plan : plans_) {
+    relate_timings(plan, results_.cells);
+    mention_captured_gpus(plan, results_.cells);
+  }
   for (const auto& warning : warn_of_unlisted_kernels(kernels_, inputs_)) warn_once(warning);
   for (const auto& warning : ledger.warnings()) warn_once(warning);
   expectations.add_warnings(kernels_, results_.warnings);

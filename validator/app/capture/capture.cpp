@@ -87,6 +87,13 @@ void describe_capture(const CapturedKernel& kernel, CaptureSummary& summary) {
   if (kernel.cases.empty() && kernel.problems.empty())
     summary.left_out.push_back(
         fmt::format("{} was not captured, because {}", kernel.name, kernel.why_idle));
+  for (const auto& [first, second] : kernel.unreconciled) {
+    summary.left_out.push_back(fmt::format(
+        "{} wrote other output as {} than as {}, from the same arguments and inputs. Their code "
+        "differs too much to share one expected output, so each is checked only against its own; "
+        "make sure that both are right",
+        kernel.name, second, first));
+  }
   std::set<std::string> remarks;
   for (const auto& launch : kernel.cases)
     remarks.insert(launch.remarks.begin(), launch.remarks.end());

@@ -15,7 +15,7 @@ struct CaptureSummary {
   std::size_t kernels = 0;  ///< With none, the folder was left as it was.
   std::size_t launches = 0;
   std::uint64_t bytes = 0;
-  Strings left_out;  ///< A sentence for each launch or kernel that was not captured.
+  Strings left_out;  ///< A sentence for each launch, kernel or comparison that it lacks.
   Strings remarks;   ///< Sentences on outputs that are compared loosely, or not at all.
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "suite/capture_seal.hpp"
 #include "support/error.hpp"
 #include "support/interrupt.hpp"
 #include "support/library_symbols.hpp"
@@ -31,8 +32,8 @@ std::string name_as_target(const pose::Pose& gpu) {
 /// A program asks the GPU before it makes such a launch, and would make another on another GPU.
 bool is_sized_to_gpu(const CapturedCase& launch) {
   constexpr std::uint32_t kSharedOnEveryGpu = 48 * 1024;
-  return launch.shape.cooperative || launch.shape.cluster ||
-         launch.shape.dynamic_shared > kSharedOnEveryGpu;
+  const LaunchShape& shape = launch.stored.snapshot.shape;
+  return shape.cooperative || shape.cluster || shape.dynamic_shared > kSharedOnEveryGpu;
 }
 
 std::set<std::string> targets_of_capture(const CapturedKernel& kernel,
@@ -69,7 +70,8 @@ std::string scope_of_case(const CapturedKernel& kernel, const CapturedCase& laun
     not_on.insert(run.gpu.target.name());
     levels.erase(level.value_or(0));
   }
-  if (launch.shape.cluster) levels.erase(levels.begin(), levels.lower_bound(kFirstWithClusters));
+  if (launch.stored.snapshot.shape.cluster)
+    levels.erase(levels.begin(), levels.lower_bound(kFirstWithClusters));
   levels.insert(own.begin(), own.end());
   // CUB sizes its launches by the tuning of the level that it has loaded.
   if (is_library_symbol(kernel.symbol)) {
@@ -79,6 +81,32 @@ std::string scope_of_case(const CapturedKernel& kernel, const CapturedCase& laun
   return (levels == all ? "" : fmt::format("levels = [{}]\n", fmt::join(levels, ", "))) +
          (not_on.empty() ? ""
                          : fmt::format("not_on = {}\n", Strings(not_on.begin(), not_on.end())));
+}
+
+/// If another GPU made the same launch and wrote something else, one of them may be wrong, so they
+/// must not each be their own standard. Returns the case that is to judge this launch too, if any.
+CapturedCase* standard_for(const CapturedCase& launch, const pose::Pose& gpu,
+                           CapturedKernel& kernel) {
+  std::vector<CapturedCase*> twins;
+  for (auto& earlier : kernel.cases) {
+    if (earlier.runs.front()->gpu.name != gpu.name && is_same_launch(earlier.stored, launch.stored))
+      twins.insert(earlier.number == launch.number ? twins.begin() : twins.end(), &earlier);
+  }
+  if (twins.empty() || std::ranges::any_of(twins, [&](const CapturedCase* twin) {
+        return has_same_output(twin->stored, launch.stored);
+      }))
+    return nullptr;
+  CapturedCase& twin = *twins.front();
+  const std::string& first = twin.runs.front()->gpu.name;
+  // CUB's partial results depend on the tuning of the level.
+  if (is_library_symbol(kernel.symbol) || !can_stand_for(twin.stored, launch.stored)) {
+    kernel.unreconciled.emplace(first, gpu.name);
+    return nullptr;
+  }
+  twin.remarks.insert(fmt::format(
+      "the same launch wrote other bytes as {0} than as {1}; those of {1} are expected of both",
+      gpu.name, first));
+  return &twin;
 }
 
 }  // namespace
@@ -116,11 +144,12 @@ void CapturedKernels::add(const pose::StagedLaunch& launch, const Capture::Run& 
   }
   kernel.code = &code_.try_emplace(module, launch, run.folder, files_).first->second;
   CaseText text = write_case(*launch.snapshot, launch.stack_bytes, run.folder, files_);
-  auto same = std::ranges::find(kernel.cases, text.text, &CaseText::text);
-  if (same == kernel.cases.end())
-    same =
-        kernel.cases.insert(same, {std::move(text), launch.snapshot->shape, launch.number, rank});
-  same->runs.push_back(&run);
+  const auto same = std::ranges::find(kernel.cases, text.text, &CaseText::text);
+  CapturedCase made{
+      std::move(text), {*launch.snapshot, launch.stack_bytes, run.folder}, launch.number, rank};
+  CapturedCase* kept = same == kernel.cases.end() ? standard_for(made, run.gpu, kernel) : &*same;
+  if (kept == nullptr) kept = &kernel.cases.emplace_back(std::move(made));
+  kept->runs.push_back(&run);
 }
 
 void CapturedKernels::give_names() {
@@ -139,9 +168,14 @@ std::string write_kernel(const CapturedKernel& kernel, const std::vector<Capture
                                  kernel.code->text(), Strings(targets.begin(), targets.end()));
   std::size_t number = 0;
   for (const auto& launch : kernel.cases) {
-    text += fmt::format("\n# Launch {} as {}\n[[kernel.case]]\nname = \"launch-{}\"\n{}{}",
-                        launch.number, launch.runs.front()->gpu.name, ++number,
-                        scope_of_case(kernel, launch, runs), launch.text);
+    Strings gpus;
+    for (const auto* run : launch.runs) {
+      const std::string gpu = fmt::format("{} ({})", run->gpu.name, run->gpu.target.name());
+      if (std::ranges::count(gpus, gpu) == 0) gpus.push_back(gpu);
+    }
+    text += captured_case_heading(launch.number, join(gpus, " and "),
+                                  fmt::format("launch-{}", ++number)) +
+            scope_of_case(kernel, launch, runs) + launch.text;
   }
   return text;
 }

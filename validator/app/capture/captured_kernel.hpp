@@ -2,11 +2,12 @@
 
 #include "app/capture/capture.hpp"
 #include "app/capture/captured_code.hpp"
+#include "app/capture/likeness.hpp"
 
 namespace ptxgate::app {
 
 struct CapturedCase : CaseText {
-  LaunchShape shape;
+  StoredLaunch stored;
   std::uint64_t number = 0;               ///< Of the launch, in its process.
   std::size_t rank = 0;                   ///< How many cases of the kernel its GPU had before it.
   std::vector<const Capture::Run*> runs;  ///< Those that made it.
@@ -19,6 +20,8 @@ struct CapturedKernel {
   std::vector<CapturedCase> cases;
   std::map<std::string, std::set<std::uint64_t>> problems;  ///< The launches that had each.
   std::string why_idle;
+  /// The GPUs that wrote different outputs in the same launch, and that each keep their own.
+  std::set<std::pair<std::string, std::string>> unreconciled;
 };
 
 /// The kernels of all runs, each with its distinct launches and a name of its own.

@@ -20,9 +20,6 @@ struct Generosity {
 constexpr Generosity kForSteadyUse{256U << 10U, 64};
 constexpr Generosity kForStrayingUse{4U << 20U, 4096};
 
-/// A memory starts at such an address, so that its content stays as aligned as it was.
-constexpr std::uint64_t kKeptAlignment = 512;
-
 class SnapshotTaker {
  public:
   SnapshotTaker(const ObservedLaunch& launch, const ProgramMemory& memory, Blobs& blobs)

@@ -6,6 +6,9 @@
 
 namespace ptxgate::pose {
 
+/// A memory starts at such an address, so that its content stays as aligned as it was.
+constexpr std::uint64_t kKeptAlignment = 512;
+
 /// One launch, in the terms of a manifest's `memory`, `textures` and `args`. It holds no address.
 struct Snapshot {
   using Blob = std::string;  ///< The digest of some bytes; empty for none.
