@@ -50,9 +50,7 @@ std::string markdown_words(const std::string& text, std::size_t width) {
   for (auto& word : words) {
     if (is_inert(word)) continue;
     const std::size_t end = word.find_last_not_of(",;") + 1;
-    // A kernel's name comes in backticks of its own.
-    const std::size_t quotes = end > 2 && word[0] == '`' && word.find('`', 1) == end - 1 ? 1 : 0;
-    word = code_span(word.substr(quotes, end - (2 * quotes))) + word.substr(end);
+    word = code_span(word.substr(0, end)) + word.substr(end);
   }
   return join(words, " ");
 }

@@ -36,7 +36,7 @@ struct Queue {
   std::uint64_t nanoseconds = 0;
   Clock::time_point last_use;
   std::condition_variable_any has_ended;
-  bool has_idle_thread = false;
+  std::thread::id idle_thread;
   bool is_exiting = false;
 
   /// The first of each chain stands for the rest, which follow all that it does. The search starts
@@ -61,14 +61,18 @@ struct Queue {
 /// What the function touches of other work's memory becomes its footprint.
 void run_host_call(Queue& queue, Job& job) {
   if (queue.is_exiting) return;
-  queue.watch_for([&](const Job& other) { return !other.is_ordered_with(job); });
+  // On our own thread, it may wake the host, which must not get ahead of the work that follows.
+  const bool host_is_free = std::this_thread::get_id() == queue.idle_thread;
+  queue.watch_for([&](const Job& other) {
+    return !other.is_ordered_with(job) || (host_is_free && !other.has_started);
+  });
   the_lock().unlock();
   {
     const InHostCall forbids_calls;
     std::get<HostCall>(job.operation).run();
   }
   the_lock().lock();
-  stop_watching();
+  if (!queue.unordered.empty()) stop_watching();
   for (HostTouch& touch : take_host_touches()) {
     if (touch.thread != std::this_thread::get_id()) {
       queue.touches.push_back(std::move(touch));
@@ -126,14 +130,16 @@ void serve_idle_host() {
 }
 
 void start_idle_thread(Queue& queue) {
-  if (std::exchange(queue.has_idle_thread, true)) return;
+  if (queue.idle_thread != std::thread::id()) return;
   // The program's signals are for its own threads.
   sigset_t all;
   sigset_t before;
   sigfillset(&all);
   sigdelset(&all, SIGSEGV);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread(serve_idle_host).detach();
+  std::thread thread(serve_idle_host);
+  queue.idle_thread = thread.get_id();
+  thread.detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
