@@ -14,7 +14,6 @@ namespace {
 constexpr Word kLargestRemembered = Word{1} << 20U;
 /// Launches that write nothing do not count among a kernel's few, until there have been this many.
 constexpr unsigned kMostAttempts = 16;
-constexpr Word kUsualHeapBytes = Word{8} << 20U;
 
 struct CaptureState {
   std::map<std::pair<Address, std::string>, std::string> initial_digests;  ///< Of variables.
@@ -105,10 +104,6 @@ bool has_several_levels(const Module& module) {
   return levels.size() > 1;
 }
 
-Word limit_or(const Context& context, int limit, Word otherwise) {
-  return context.limits.contains(limit) ? context.limits.at(limit) : otherwise;
-}
-
 pose::StagedLaunch staged_without_content(const Function& function, pose::Blobs& code) {
   pose::StagedLaunch staged{function.symbol, function.launches + 1,
                             pose::add_blob(code, std::string(loadable_of(*function.module)))};
@@ -152,7 +147,7 @@ void capture_launch(const Launch& launch, const Context& context, const sim::Foo
       .symbol = function.symbol,
       .units = parsed_units(*function.module),
       .has_other_levels = has_several_levels(*function.module),
-      .has_large_heap = limit_or(context, kHeapLimit, 0) > kUsualHeapBytes,
+      .has_large_heap = context.limit_or(kHeapLimit, 0) > sim::DeviceSettings{}.heap_bytes,
       .shape = launch.shape,
       .arguments = launch.arguments,
       .overwritten = &footprint.overwritten};
@@ -161,7 +156,7 @@ void capture_launch(const Launch& launch, const Context& context, const sim::Foo
         {use.ptx_line, use.reads, use.writes, InterpretedMemory::runs_of(use.bytes)});
   pose::Blobs blobs;
   pose::StagedLaunch staged = staged_without_content(function, blobs);
-  staged.stack_bytes = limit_or(context, kStackLimit, 0);
+  staged.stack_bytes = context.limit_or(kStackLimit, 0);
   try {
     staged.snapshot = pose::take_snapshot(observed, InterpretedMemory(*function.module),
                                           settings().capture_bytes, blobs);

@@ -26,6 +26,11 @@ struct Context {
   /// What `own` has made.
   std::map<std::type_index, std::shared_ptr<void>> parts;
 
+  Word limit_or(int limit, Word otherwise) const {
+    const auto found = limits.find(limit);
+    return found == limits.end() ? otherwise : found->second;
+  }
+
   /// This context's object of a type, such as its default streams. A reset destroys it.
   template <class Part>
   Part& own() {

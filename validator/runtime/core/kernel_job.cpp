@@ -12,12 +12,6 @@ namespace ptxgate::runtime {
 namespace {
 
 constexpr Word kInstructionsInANanosecond = 4096;
-constexpr Word kDefaultHeapBytes = Word{8} << 20U;
-
-Word limit_of(const Context& context, int limit, Word otherwise) {
-  const auto found = context.limits.find(limit);
-  return found == context.limits.end() ? otherwise : found->second;
-}
 
 /// A launch that follows quick ones is named too, in case it is the one that takes long.
 void report_progress(const Launch& launch) {
@@ -131,8 +125,8 @@ std::uint64_t run_kernel(Job& job, Company company) {
   Function& function = *launch.function;
   sim::Device& device = interpreter();
   report_progress(launch);
-  device.set_limits(limit_of(*job.context, kStackLimit, kDefaultStackBytes),
-                    limit_of(*job.context, kHeapLimit, kDefaultHeapBytes));
+  device.set_limits(job.context->limit_or(kStackLimit, kDefaultStackBytes),
+                    job.context->limit_or(kHeapLimit, sim::DeviceSettings{}.heap_bytes));
   const sim::Footprint overlapped = footprint_of_all(job.overlapped);
   const bool captures = !settings().capture.empty() && wants_capture(launch);
   sim::Work work;
