@@ -18,6 +18,12 @@ fs::path build_folder() {
   return own_executable().parent_path().parent_path();
 }
 
+std::string place_in(const fs::path& source, const std::string& code) {
+  const std::string text = read_file(source);
+  const auto line = std::ranges::count(text.substr(0, text.find(code)), '\n') + 1;
+  return source.filename().string() + ":" + std::to_string(line);
+}
+
 EnvironmentChanges fake_driver(const std::string& behaviour) {
   return {{"LD_LIBRARY_PATH", build_folder() / "lib/fake-driver"},
           {"FAKE_DRIVER", behaviour},

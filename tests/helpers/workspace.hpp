@@ -19,6 +19,9 @@ using EnvironmentChanges = std::map<std::string, std::optional<std::string>>;
 /// The folder that holds bin/ and lib/.
 fs::path build_folder();
 
+/// "scan.cu:12" for the first line of the file that has this text.
+std::string place_in(const fs::path& source, const std::string& code);
+
 /// Puts the fake driver in place of any real one.
 EnvironmentChanges fake_driver(const std::string& behaviour = "");
 

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "helpers/workspace.hpp"
 
 using namespace ptxgate;
@@ -20,13 +18,6 @@ struct StreamRaces : Workspace {
     return kProgram;
   }
 
-  /// "stream_races.cu:12" for the first line that has this text.
-  static std::string place_of(const std::string& code) {
-    const std::string text = read_file(kSource);
-    return fmt::format("stream_races.cu:{}",
-                       std::ranges::count(text.substr(0, text.find(code)), '\n') + 1);
-  }
-
   /// The program exits with 0, so only a finding can fail it.
   void check_found(const std::string& scenario, const Strings& parts,
                    const std::string& verdict = "race") const {
@@ -41,8 +32,8 @@ struct StreamRaces : Workspace {
   void check_kernels_race(const Strings& scenarios) const {
     for (const std::string& scenario : scenarios) {
       check_found(scenario,
-                  {"`consume` at " + place_of("sums[threadIdx.x] +="),
-                   "`produce` at " + place_of("data[threadIdx.x] ="), "no stream, event"});
+                  {"`consume` at " + place_in(kSource, "sums[threadIdx.x] +="),
+                   "`produce` at " + place_in(kSource, "data[threadIdx.x] ="), "no stream, event"});
     }
   }
 };
@@ -78,7 +69,7 @@ BOOST_AUTO_TEST_CASE(memory_is_freed_in_the_order_of_its_stream) {
 }
 
 BOOST_AUTO_TEST_CASE(a_graph_orders_only_what_its_edges_join) {
-  check_found("missing_edge", {"`produce`", place_of("cudaGraphAddKernelNode(")});
+  check_found("missing_edge", {"`produce`", place_in(kSource, "cudaGraphAddKernelNode(")});
   check_kernels_race({"forked_too_early"});
   check_found("two_instances", {"`consume`"});
 }
@@ -95,7 +86,7 @@ BOOST_AUTO_TEST_CASE(the_host_races_with_work_that_it_has_not_waited_for) {
     check_found(scenario, {"the host reads", "`produce`"});
   }
   check_found("managed_written_early",
-              {"the host writes", "`consume`", place_of("managed[0] = 7;")});
+              {"the host writes", "`consume`", place_in(kSource, "managed[0] = 7;")});
   check_found("pinned_read_early", {"the host reads", "cudaMemcpyAsync writes"});
   check_found("source_reused_early", {"the host writes", "cudaMemcpyAsync reads"});
   check_found("graph_source_reused_early", {"the host writes", "cudaMemcpyAsync reads"});

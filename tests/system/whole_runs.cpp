@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include "helpers/workspace.hpp"
 
 using namespace ptxgate;
@@ -20,13 +18,6 @@ struct WholeRuns : Workspace {
       return kPlace.folder / "checked";
     }();
     return kProgram;
-  }
-
-  /// "checked.cu:12" for the line that ends in this name.
-  static std::string line_marked(const std::string& name) {
-    const std::string text = read_file(kSource);
-    return fmt::format("checked.cu:{}",
-                       std::ranges::count(text.substr(0, text.find("// " + name)), '\n') + 1);
   }
 
   Run run_as(const std::string& gpu, const Strings& arguments,
@@ -67,7 +58,8 @@ struct WholeRuns : Workspace {
 BOOST_FIXTURE_TEST_SUITE(system_whole_runs, WholeRuns)
 
 BOOST_AUTO_TEST_CASE(a_finding_names_the_kernel_its_line_and_the_hosts_call) {
-  const Strings parts{"fill", line_marked("PUT"), "overrun", "offset 256 of 'cudaMalloc #1'"};
+  const Strings parts{"fill", place_in(kSource, "// PUT"), "overrun",
+                      "offset 256 of 'cudaMalloc #1'"};
   check_pair("overrun", "out-of-bounds", parts);
   check_end(run_as("RTX 5090", {"overrun"}), 1, "out-of-bounds", parts);
   check_pair("freed", "out-of-bounds", {"has been freed"});
@@ -79,9 +71,10 @@ BOOST_AUTO_TEST_CASE(children_and_destructors_are_watched) {
 }
 
 BOOST_AUTO_TEST_CASE(unset_memory_is_followed_through_copies_and_launches) {
-  check_pair("unset_branch", "uninitialized", {line_marked("LOAD"), "byte 252", "count_positive"});
+  check_pair("unset_branch", "uninitialized",
+             {place_in(kSource, "// LOAD"), "byte 252", "count_positive"});
   check_pair("unset_result", "uninitialized",
-             {line_marked("LOAD"), "reaches the host in byte 252"});
+             {place_in(kSource, "// LOAD"), "reaches the host in byte 252"});
   check_pair("unset_managed", "uninitialized", {"cudaMallocManaged #1"});
   check_pair("padding", "uninitialized", {"copy_words"});
   check_pair("unset_member", "uninitialized", {"accumulate"});
@@ -103,7 +96,8 @@ BOOST_AUTO_TEST_CASE(bytes_that_nothing_set_come_back_as_poison_with_a_warning) 
 
 BOOST_AUTO_TEST_CASE(an_overlapped_launch_must_wait) {
   check_pair("overlap", "race",
-             {line_marked("LOAD"), line_marked("PUT"), "comes before griddepcontrol.wait"});
+             {place_in(kSource, "// LOAD"), place_in(kSource, "// PUT"),
+              "comes before griddepcontrol.wait"});
   check_end(run_as("RTX 5090", {"overlap", "right"}), 1, "race", {"has no griddepcontrol.wait"});
   check_end(run_as("RTX 3090", {"overlap"}), 0, "pass", {});
 }
