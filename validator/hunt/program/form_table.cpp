@@ -242,6 +242,8 @@ mma.sync.aligned.m8n8k16.row.col<|.satfinite>.s32.<s8|u8>.<s8|u8>.s32 {=, =}, {&
   {$, $, $, $};
 80 mma.sync.aligned.m16n8k32.row.col.s32.<s8|u8>.<s8|u8>.s32 {=, =, =, =}, {&, &, &, &}, {&, &},
   {$, $, $, $};
+mma.sync.aligned.m8n8k32.row.col<|.satfinite>.s32.<s4|u4>.<s4|u4>.s32 {=, =}, {&}, {&}, {$, $};
+80 mma.sync.aligned.m8n8k128.row.col.s32.b1.b1.s32.<and|xor>.popc {=, =}, {&}, {&}, {$, $};
 movmatrix.sync.aligned.m8n8.trans.b16 =b32, &b32;
 st.shared.b32 [%scell+#4*4], &; bar.warp.sync -1;
   ldmatrix.sync.aligned.m8n8.<n:x1|x2><|.trans>.shared.b16 {=b32<n:|, =b32>}, [%scell];

@@ -13,8 +13,11 @@ struct Nesting {
   bool diverged = false;
 };
 
+using Lines = std::vector<const Line*>;
+using Registers = std::vector<Register>;
+
 /// Optimisers match a few instructions at a time, and so a program draws on only a few lines of the
-/// table. Each program has its own lines, and its own taste for constants, guards and outputs.
+/// table. Each program has its own lines, and its own taste for constants, guards and forks.
 class Generator {
  public:
   Generator(const Forms& forms, const Steering& steering, Random& random)
@@ -23,14 +26,17 @@ class Generator {
         random_(random),
         constants_(random.pick({15, 35, 35, 60})),
         guards_(random.pick({0, 0, 0, 10, 30})),
+        forks_(random.pick({0, 0, 15, 40})),
         extra_outputs_(random.pick({0, 5, 20})),
         chain_length_(random.pick<std::size_t>({3, 5, 8, 20})) {
     for (std::size_t families = 1 + random.below(4); families > 0; --families)
       draw_lines(draw_family(), 1 + random.below(4));
     // These lead from one kind of register to another, and so let the other lines meet.
     for (const Family& family : forms.families()) {
-      if (family.name == "plain") draw_lines(family, random.below(4));
       if (family.name.ends_with("conversions") && random.chance(25)) draw_lines(family, 1);
+      if (family.name != "plain") continue;
+      draw_lines(family, random.below(4));
+      for (const Line& line : family.lines) plain_lines_.push_back(&line);
     }
   }
 
@@ -54,19 +60,22 @@ class Generator {
     return *family;
   }
 
-  /// Prefers a form that goes on with the latest result. It is null if none fits here.
-  const Form* draw_form(Nesting nesting) {
+  /// Prefers a form that can read the `wanted` registers. It is null if none fits here.
+  const Form* draw_form(const Lines& lines, const Registers& wanted, Nesting nesting) {
     constexpr int kTries = 12;
     constexpr unsigned kDeepest = 2;
     const Form* fitting = nullptr;
     for (int tried = 0; tried < kTries; ++tried) {
-      const Form* form = random_.pick(*random_.pick(lines_));
+      const Line* line = random_.pick(lines);
+      const Form* form = random_.pick(*line);
       if ((form->is_collective && nesting.diverged) ||
           (form->bodies > 0 && nesting.depth >= kDeepest) ||
           !random_.chance(steering_.welcome(*form)))
         continue;
       fitting = form;
-      if (!latest_ || form->reads(latest_->kind) || random_.chance(15)) break;
+      latest_line_ = line;
+      const auto is_read = [&](Register each) { return form->reads(each.kind); };
+      if (std::ranges::all_of(wanted, is_read) || random_.chance(10)) break;
     }
     return fitting;
   }
@@ -118,15 +127,20 @@ class Generator {
     return last_constant_ = value;
   }
 
-  void draw_inputs(Step& step) {
-    const std::vector<Slot>& slots = step.form->slots;
-    std::vector<std::size_t> fitting;
-    for (std::size_t index = 0; index < slots.size(); ++index) {
-      if (latest_ && slots[index].may_be_register() && slots[index].kind == latest_->kind &&
-          (slots[index].role != Slot::Role::kCount || random_.chance(20)))
-        fitting.push_back(index);
+  void give_free_slot(Step& step, Register input) {
+    std::vector<Operand*> fitting;
+    for (std::size_t index = 0; index < step.operands.size(); ++index) {
+      const Slot& slot = step.form->slots[index];
+      if (!step.operands[index].held && slot.may_be_register() && slot.kind == input.kind &&
+          (slot.role != Slot::Role::kCount || random_.chance(20)))
+        fitting.push_back(&step.operands[index]);
     }
-    if (!fitting.empty() && random_.chance(75)) step.operands[random_.pick(fitting)].held = latest_;
+    if (!fitting.empty()) random_.pick(fitting)->held = input;
+  }
+
+  void draw_inputs(Step& step, const Registers& wanted) {
+    const std::vector<Slot>& slots = step.form->slots;
+    for (const Register input : wanted) give_free_slot(step, input);
     for (std::size_t index = 0; index < slots.size(); ++index) {
       const Slot& slot = slots[index];
       if (slot.role == Slot::Role::kResult || step.operands[index].held) continue;
@@ -165,21 +179,40 @@ class Generator {
     }
   }
 
-  Program draw_steps(std::size_t count, Nesting nesting) {
+  /// Returns false if there is no room for a step, or no form that fits.
+  bool add_step(Program& steps, const Lines& lines, const Registers& wanted, Nesting nesting) {
     constexpr std::size_t kMostSteps = 60;
+    const Form* form = drawn_ < kMostSteps ? draw_form(lines, wanted, nesting) : nullptr;
+    if (form == nullptr) return false;
+    Step step{.form = form, .operands = std::vector<Operand>(form->slots.size())};
+    draw_inputs(step, wanted);
+    draw_results(step, nesting);
+    ++drawn_;
+    while (step.bodies.size() < form->bodies) {
+      step.bodies.push_back(draw_steps(1 + random_.below(4),
+                                       {nesting.depth + 1, nesting.diverged || form->diverges}));
+    }
+    steps.push_back(std::move(step));
+    return true;
+  }
+
+  /// Adds a step that reads what the last one read, and another that joins their results. Rules
+  /// that factor, share or fuse need that shape, and chains seldom give it.
+  void add_fork(Program& steps, Nesting nesting) {
+    const Registers results = steps.back().results();
+    if (results.empty()) return;
+    const Lines sibling_lines = random_.chance(50) ? Lines{latest_line_} : lines_;
+    if (!add_step(steps, sibling_lines, steps.back().inputs(), nesting)) return;
+    add_step(steps, random_.chance(50) ? plain_lines_ : lines_,
+             {results.back(), latest_.value_or(results.back())}, nesting);
+  }
+
+  Program draw_steps(std::size_t count, Nesting nesting) {
     Program steps;
-    for (; count > 0 && drawn_ < kMostSteps; --count) {
-      const Form* form = draw_form(nesting);
-      if (form == nullptr) continue;
-      Step step{.form = form, .operands = std::vector<Operand>(form->slots.size())};
-      draw_inputs(step);
-      draw_results(step, nesting);
-      ++drawn_;
-      while (step.bodies.size() < form->bodies) {
-        step.bodies.push_back(draw_steps(1 + random_.below(4),
-                                         {nesting.depth + 1, nesting.diverged || form->diverges}));
-      }
-      steps.push_back(std::move(step));
+    for (; count > 0; --count) {
+      const Registers wanted = latest_ && random_.chance(80) ? Registers{*latest_} : Registers{};
+      if (!add_step(steps, lines_, wanted, nesting)) continue;
+      if (random_.chance(forks_)) add_fork(steps, nesting);
       // A long chain loses its errors in masks and shifts, so it is stored and another begins.
       const bool ends_chain = nesting.depth == 0 && random_.below(chain_length_) == 0;
       if (latest_ && (ends_chain || random_.chance(extra_outputs_))) {
@@ -197,16 +230,19 @@ class Generator {
   const Forms& forms_;
   const Steering& steering_;
   Random& random_;
-  double constants_;  ///< These three are percentages.
+  double constants_;  ///< These four are percentages.
   double guards_;
+  double forks_;
   double extra_outputs_;
   std::size_t chain_length_;
-  std::vector<const Line*> lines_;
+  Lines lines_;
+  Lines plain_lines_;
 
   std::array<unsigned, kKinds> counts_{};
-  std::vector<Register> used_;
-  std::vector<Register> unread_;
+  Registers used_;
+  Registers unread_;
   std::optional<Register> latest_;
+  const Line* latest_line_ = nullptr;
   Word last_constant_ = 1;
   std::size_t drawn_ = 0;
 };
