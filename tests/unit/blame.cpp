@@ -148,6 +148,20 @@ BOOST_AUTO_TEST_CASE(ptx_that_is_right_in_the_interpreter_convicts_the_assembler
   }
 }
 
+BOOST_AUTO_TEST_CASE(runs_that_differ_convict_the_assembler_only_if_the_ptx_has_one_result) {
+  known.repeatable = known.order_matters = known.approximates = false;
+  known.interpreted = {Verdict::kPass};
+  BOOST_TEST(culprit() == "ptxas 13.0.88");
+  CHECK_CONTAINS(gate::assign_blame(known).evidence.back(), "repeats differ though");
+  for (bool* doubt : {&known.may_race, &known.order_matters, &known.is_of_a_program}) {
+    *doubt = true;
+    BOOST_TEST(culprit() == "unknown");
+    *doubt = false;
+  }
+  known.at_level_zero = {Verdict::kMismatch};
+  BOOST_TEST(culprit() == "unknown", "the GPU itself may be faulty");
+}
+
 BOOST_AUTO_TEST_CASE(a_finding_of_the_interpreter_clears_the_assembler) {
   for (const Verdict found : {Verdict::kRace, Verdict::kUninitialized, Verdict::kOutOfBounds}) {
     known.interpreted = {found};

@@ -23,10 +23,16 @@ void list_other_paths(const BlameCase& known, Strings& evidence) {
   }
 }
 
+/// Such a kernel has one result, so if its runs differ, its machine code reads what it never wrote.
+bool cannot_vary(const BlameCase& known) {
+  return known.interpreted.passed() && known.at_level_zero.passed() && !known.may_race &&
+         !known.order_matters && !known.is_of_a_program;
+}
+
 /// Returns a reason why two compilations could differ though the compiler is right, if there is
 /// one.
 std::string other_explanation(const BlameCase& known) {
-  if (!known.repeatable) {
+  if (!known.repeatable && !cannot_vary(known)) {
     return fmt::format("repeats differ, as they do with a race or with unset memory{}",
                        known.is_of_a_program ? ", or if the kernel's input varies" : "");
   }
@@ -42,10 +48,11 @@ Blame suspect_compiler(const BlameCase& known, const Assembler& suspect, Strings
     evidence.push_back(fmt::format("{} may be at fault, but {}", suspect.name(), excuse));
     return {.evidence = evidence};
   }
-  evidence.push_back(known.repeats + (known.interpreted.passed()
-                                          ? ", and nothing in the PTX leaves its result open"
-                                          : " and no data passes between threads; undefined "
-                                            "behaviour in the source is not ruled out"));
+  evidence.push_back(
+      (known.repeatable ? known.repeats : "repeats differ though no data passes between threads") +
+      (known.interpreted.passed() ? ", and nothing in the PTX leaves its result open"
+                                  : " and no data passes between threads; undefined behaviour in "
+                                    "the source is not ruled out"));
   return {suspect.component, suspect.version, evidence};
 }
 

@@ -21,7 +21,7 @@ grid = [{1}]
 block = [{2}]
 args = [
   {{ name = "input", type = "u64", role = "in", file = "input.npy" }},
-  {{ name = "output", type = "u64", role = "inout", fill = "zeros", expect = "{0}.npy" }},
+  {{ name = "output", type = "u64", role = "out", fill = "zeros", expect = "{0}.npy" }},
   {{ name = "values", type = "u32", value = [{3}] }},
 ]
 )",
