@@ -171,6 +171,7 @@ void put_everywhere(Results& results, const std::string& text) {
   results.cells.back().verdict = Verdict::kSkipped;
   results.cells.at(1).verdict = Verdict::kCrash;
   results.cells.at(1).excuse = {.reason = text};
+  facts_of(results.cells.at(2)).is_canary = true;
   facts_of(results.cells.at(2)).known_defect = {text, text, DefectState::kFixed};
   results.warnings = results.problems = {text};
   results.waivers = {{text, Verdict::kCrash, text, text, text, Waiver::State::kExpired}};

@@ -56,6 +56,7 @@ struct Observed {
 struct KernelFacts : Observed {
   bool against_interpreter = false;  ///< The kernel has no reference and no `expect` file.
   bool compiled_ahead = false;       ///< NVRTC ran when a bundle was built, not in this run.
+  bool is_canary = false;            ///< The kernel has a `known_defect`.
 };
 
 }  // namespace ptxgate::inline result

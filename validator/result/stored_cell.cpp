@@ -73,6 +73,7 @@ Json to_stored_cell(const Cell& cell) {
   if (kernel.against_interpreter) stored["checked_against"] = "interpreter";
   if (cell.is_modelled()) stored["modelled"] = true;
   if (kernel.compiled_ahead) stored["compiled_ahead"] = true;
+  if (kernel.is_canary) stored["canary"] = true;
   if (const AppRun* run = cell.app()) {
     stored["app"] = *run;
     if (!run->blamed.empty()) stored["blame"] = run->blamed.front().blame;
@@ -84,7 +85,8 @@ Cell from_stored_cell(const Json& stored, Subject::Kind kind) {
   Cell cell{stored.get<Outcome>(), stored.value("name", ""), read_key(stored, kind)};
   if (kind == Subject::Kind::kKernel) {
     cell.payload = KernelFacts{stored.get<Observed>(), !stored.value("checked_against", "").empty(),
-                               stored.value("compiled_ahead", false)};
+                               stored.value("compiled_ahead", false),
+                               stored.value("canary", stored.contains("known_defect"))};
   } else if (kind == Subject::Kind::kFile) {
     cell.payload = AuditFacts{
         cell.name.substr(0, cell.name.rfind("/" + cell.key.case_name + "/" + cell.key.path_name())),

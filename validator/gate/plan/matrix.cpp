@@ -153,14 +153,14 @@ class Planner {
       key.driver = planned.site->pool->description().record.driver;
       key.device = planned.site->pool->description().record.index;
     }
-    return {
-        {},
-        fmt::format("{}/cuda{}{}", key.name_up_to_target(), version_,
-                    planned.site == nullptr ? "" : planned.site->suffix),
-        key,
-        KernelFacts{.against_interpreter =
-                        planned.evidence != Evidence::kStatic && plan.kernel->lacks_reference(),
-                    .compiled_ahead = planned.variant.is_nvrtc() && plan.builder->is_bundled()}};
+    return {{},
+            fmt::format("{}/cuda{}{}", key.name_up_to_target(), version_,
+                        planned.site == nullptr ? "" : planned.site->suffix),
+            key,
+            KernelFacts{.against_interpreter =
+                            planned.evidence != Evidence::kStatic && plan.kernel->lacks_reference(),
+                        .compiled_ahead = planned.variant.is_nvrtc() && plan.builder->is_bundled(),
+                        .is_canary = plan.kernel->known_defect.has_value()}};
   }
 
   void add(KernelPlan& plan, PlannedCell planned) {

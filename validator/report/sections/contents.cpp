@@ -24,6 +24,7 @@ Report report_of(const Results& results) {
   add(Topic::kTime, timing_panels(results), is_one_run);
   add(Topic::kTime, overhead_panels(results), is_one_run && !results.app);
   add(Topic::kBaseline, baseline_details(results));
+  add(Topic::kExceptions, known_defect_panels(results));
   add(Topic::kExceptions, exception_panels(results));
   for (const auto& group : failure_groups(results))
     report.failures.push_back(failure_of(group, results.environment));

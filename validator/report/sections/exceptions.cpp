@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "report/sections/sections.hpp"
 
 namespace ptxgate::report {
@@ -25,35 +23,14 @@ Panel skipped_cells(const Results& results) {
   return panel;
 }
 
-Panel known_defects(const Results& results) {
-  const auto is_canary = [](const Cell& cell) { return cell.kernel().known_defect.has_value(); };
-  Panel panel{.title = "Known compiler defects"};
-  for (const auto& canary : grouped(cells_where(results, is_canary), label_of)) {
-    std::map<std::string, std::set<DefectState>> states;
-    DefectSighting sighting;
-    for (const Cell* cell : canary) {
-      sighting = cell->kernel().known_defect.value_or(sighting);
-      states[sighting.compiler].insert(sighting.state);
-    }
-    Strings findings;
-    for (auto& [compiler, seen] : states) {
-      // A case that happens to pass does not show a fix.
-      if (seen.size() > 1) seen.erase(DefectState::kFixed);
-      findings.push_back(fmt::format("{} in {}", name_of(*seen.rbegin()), compiler));
-    }
-    panel.lines.push_back({label_of(*canary.front()) + ": " + sighting.summary});
-    panel.lines.push_back({"  " + join(findings, ", ")});
-  }
-  return panel;
-}
-
 Panel waived_cells(const Results& results) {
-  const auto subject = [](const Cell& cell) {
+  const auto subject = [](const Cell& cell) -> std::string {
+    if (cell.shows_known_defect()) return "canaries";
     if (!cell.key.is(Subject::Kind::kFile)) return label_of(cell);
     return cell.audit().waiver_pattern.empty() ? "whole files" : cell.audit().waiver_pattern;
   };
   const auto reason = [](const Cell& cell) {
-    return cell.shows_known_defect() ? "a known defect" : cell.excuse.value_or(Excuse{}).reason;
+    return cell.shows_known_defect() ? "known defects" : cell.excuse.value_or(Excuse{}).reason;
   };
   const auto key = [&](const Cell& cell) { return subject(cell) + "\n" + reason(cell); };
   Panel panel{.title = "Waived"};
@@ -68,7 +45,7 @@ Panel waived_cells(const Results& results) {
 }  // namespace
 
 Panels exception_panels(const Results& results) {
-  return {skipped_cells(results), known_defects(results), waived_cells(results)};
+  return {skipped_cells(results), waived_cells(results)};
 }
 
 }  // namespace ptxgate::report

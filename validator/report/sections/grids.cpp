@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "report/sections/sections.hpp"
 #include "result/site.hpp"
@@ -23,6 +24,20 @@ Entry cpu_mark(const Cells& cells) {
   const bool ran = std::ranges::any_of(
       cells, [](const Cell* cell) { return cell->kernel().instructions.has_value(); });
   return {ran && standing_of(cells) == Standing::kSkipped ? "ran" : worst_mark(cells)};
+}
+
+/// The canaries share a row, but for any that fails the gate.
+CellText row_names(const Results& results) {
+  std::set<std::string> together;
+  const auto is_canary = [](const Cell& cell) { return cell.kernel().is_canary; };
+  for (const Cells& canary : grouped(cells_where(results, is_canary), label_of)) {
+    if (standing_of(canary) < Standing::kNotRun) together.insert(label_of(*canary.front()));
+  }
+  if (together.size() < 2) return label_of;
+  return [together](const Cell& cell) {
+    return together.contains(label_of(cell)) ? fmt::format("{} canaries", together.size())
+                                             : label_of(cell);
+  };
 }
 
 Panel toolkit_grid(const Results& results) {
@@ -59,10 +74,11 @@ Panel toolkit_grid(const Results& results) {
 
 Panels grid_panels(const Results& results) {
   if (results.command == "app" || results.command == "audit") return {};
+  const CellText row_of = row_names(results);
   const auto grid = [&](Evidence evidence, const char* title, const char* note, auto mark) {
     const Cells cells =
         cells_where(results, [&](const Cell& cell) { return cell.key.evidence == evidence; });
-    return cross_table({.title = title, .note = note, .heading = {"kernel"}}, cells, label_of,
+    return cross_table({.title = title, .note = note, .heading = {"kernel"}}, cells, row_of,
                        column_name, mark);
   };
   return {results.environment.gpus.empty()

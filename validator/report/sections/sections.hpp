@@ -24,6 +24,7 @@ Panels basis_panels(const Results& results);
 Panels grid_panels(const Results& results);
 Panels timing_panels(const Results& results);
 Panels overhead_panels(const Results& results);
+Panels known_defect_panels(const Results& results);
 Panels exception_panels(const Results& results);
 Panels baseline_summary(const Results& results);
 Panels baseline_details(const Results& results);
