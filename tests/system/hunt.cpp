@@ -109,6 +109,26 @@ BOOST_AUTO_TEST_CASE(with_no_gpu_it_finds_a_crash_of_the_assembler) {
   BOOST_TEST(ptxgate(hunt_words({"--require-gpu"})).exit_code == 3);
 }
 
+BOOST_AUTO_TEST_CASE(a_hang_of_the_assembler_is_reduced_and_gets_a_suite_of_its_own) {
+  const fs::path toolkit = toolkit_with_ptxas(
+      R"(! grep -qs sub.s64 module.ptx || exec sleep 60
+         ! grep -qs xor.b64 module.ptx || kill -SEGV $$
+         [ "$1" = --version ] || exec touch output)");
+  const Run run =
+      ptxgate(hunt_words({"--programs", "24", "--timeout", "1", "--toolkit", toolkit}));
+  BOOST_TEST(run.exit_code == 1, run.output);
+  BOOST_TEST(run.verdicts("xor_*") == "crash");
+  const Cell hang = run.cells("sub_*").front();
+  BOOST_TEST(name_of(hang.verdict) == "timeout");
+  BOOST_TEST(std::ranges::count(hang.log, ';') <= 4, hang.log);
+  BOOST_TEST(glob_matches("* run */found/hangs --filter sub_* --timeout 1", hang.reproduce),
+             hang.reproduce);
+  BOOST_TEST(ptxgate({"run", found / "hangs"}).verdicts("sub_*/static/*") == "pass");
+  const Run others = ptxgate({"run", found});
+  BOOST_TEST(!contains(others.output, "sub_"), others.output);
+  CHECK_CONTAINS(join(others.results.warnings, "\n"), "subfolder hangs with --timeout 1");
+}
+
 BOOST_AUTO_TEST_CASE(an_assembler_that_refuses_everything_is_not_judged) {
   const fs::path toolkit = toolkit_with_ptxas(R"([ "$1" = --version ] || exit 255)");
   const Run run = ptxgate(hunt_words({"--programs", "2", "--toolkit", toolkit}));

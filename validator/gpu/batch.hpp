@@ -30,6 +30,7 @@ struct BatchReply {
   End end = End::kRan;
   std::string message;
   Strings digests;  ///< Of each kernel's output, if all ran.
+  bool timed_out = false;
 };
 
 constexpr auto names_of(BatchReply::End) {
@@ -38,6 +39,6 @@ constexpr auto names_of(BatchReply::End) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchRequest, image_file, optimise, kernels, output_bytes,
                                    input_file, values, blocks, threads, output_file, timeout)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchReply, end, message, digests)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BatchReply, end, message, digests, timed_out)
 
 }  // namespace ptxgate::gpu

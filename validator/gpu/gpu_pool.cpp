@@ -115,7 +115,7 @@ BatchReply GpuPool::run(const BatchRequest& request) {
     try {
       return worker.call({{step, request}}, request.timeout);
     } catch (const WorkerLost& lost) {
-      return {if_lost, lost.what()};
+      return {.end = if_lost, .message = lost.what(), .timed_out = lost.end.timed_out};
     }
   };
   BatchReply reply = ask("load_batch", End::kLoadCrashed);

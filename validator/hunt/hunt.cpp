@@ -20,6 +20,21 @@ constexpr double kLongestReduction = 30;
 /// What a reduction that is under way gets after the hunt's time is up.
 constexpr double kGraceSeconds = 5;
 
+std::optional<std::size_t> first_to_fail_alike(Bench& bench, std::span<const Program> candidates,
+                                               Route route, const Attempt& failed) {
+  // A crash or a hang takes the whole module with it, so such candidates are tried one by one.
+  const std::size_t at_once = failed.symptom == Symptom::kWrong ? candidates.size() : 1;
+  for (std::size_t first = 0; first < candidates.size() && bench.has_time(); first += at_once) {
+    const std::vector<Attempt> attempts = bench.attempt(
+        candidates.subspan(first, at_once), {.route = route, .is_hasty = failed.timed_out});
+    const auto alike = std::ranges::find_if(attempts, [&](const Attempt& each) {
+      return each.symptom == failed.symptom && each.timed_out == failed.timed_out;
+    });
+    if (alike != attempts.end()) return first + static_cast<std::size_t>(alike - attempts.begin());
+  }
+  return std::nullopt;
+}
+
 /// What the jobs share. Each generates a batch, tries it, and reduces what fails.
 class Hunt {
  public:
@@ -97,7 +112,7 @@ class Hunt {
       if (stopped_ || Clock::now() >= last_moment_) break;
       // What was found since it was generated may explain it.
       const bool is_explained = !steering()->allows(programs[index]) ||
-                                pursue(bench, programs[index], route, attempts[index].symptom);
+                                pursue(bench, programs[index], route, attempts[index]);
       if (!is_explained) continue;
       fs::remove(file);
       --unreduced_;
@@ -122,13 +137,10 @@ class Hunt {
   }
 
   /// Reduces, examines and records it. Returns false if it does not fail alone.
-  bool pursue(Bench& bench, const Program& program, Route route, Symptom symptom) {
+  bool pursue(Bench& bench, const Program& program, Route route, const Attempt& failed) {
     const Clock::time_point end = std::min(last_moment_, deadline_after(kLongestReduction));
     const FirstFailing first_failing = [&](std::span<const Program> candidates) {
-      const std::vector<Attempt> attempts = bench.attempt(candidates, {route});
-      const auto failing = std::ranges::find(attempts, symptom, &Attempt::symptom);
-      return failing == attempts.end() ? std::nullopt
-                                       : std::optional<std::size_t>(failing - attempts.begin());
+      return first_to_fail_alike(bench, candidates, route, failed);
     };
     Reduction reduced = reduce_program(ground_.forms(), program, first_failing,
                                        [&] { return !stopped_ && Clock::now() < end; });

@@ -53,8 +53,9 @@ void Bench::run_or_halve(std::span<const Entry> entries, Way way) {
     *entries.front().attempt = whole;
     return;
   }
+  way.is_hasty |= whole.timed_out;
   for (const auto half : {entries.first(entries.size() / 2), entries.subspan(entries.size() / 2)}) {
-    if (Clock::now() < deadline_) {
+    if (has_time()) {
       run_or_halve(half, way);
       continue;
     }
@@ -62,20 +63,28 @@ void Bench::run_or_halve(std::span<const Entry> entries, Way way) {
   }
 }
 
-Attempt Bench::assemble(bool optimise) {
-  const Command command{
-      {ground_.ptxas(), "-arch=" + ground_.target().name(), optimise ? "-O3" : "-O0", "module.ptx"},
-      scratch_.path()};
+double Bench::timeout_of(Way way) const {
+  const double timeout = ground_.options().timeout;
+  return way.is_hasty ? std::max(timeout / 10, 1.0) : timeout;
+}
+
+Attempt Bench::assemble(Way way) {
+  const Command command{{ground_.ptxas(), "-arch=" + ground_.target().name(),
+                         way.optimise ? "-O3" : "-O0", "module.ptx"},
+                        scratch_.path()};
   fs::remove(scratch_ / "output");
   const Outcome outcome =
-      toolkit::run_tool({"ptxas", command, ground_.options().timeout}, scratch_).product.outcome;
+      toolkit::run_tool({"ptxas", command, timeout_of(way)}, scratch_).product.outcome;
   if (outcome.passed()) return {};
   const bool refused = outcome.verdict == Verdict::kBuildError && !admits_crash(outcome.log);
-  return {refused ? Symptom::kRefused : Symptom::kCrash, outcome.message};
+  return {.symptom = refused ? Symptom::kRefused : Symptom::kCrash,
+          .message = outcome.message,
+          .timed_out = outcome.verdict == Verdict::kTimeout};
 }
 
 Attempt Bench::run_module(std::span<const Entry> entries, Way way) {
-  gpu::BatchRequest request{.image_file = scratch_ / "module.ptx", .optimise = way.optimise};
+  gpu::BatchRequest request{
+      .image_file = scratch_ / "module.ptx", .optimise = way.optimise, .timeout = timeout_of(way)};
   std::string module = module_heading(ground_.forms().level());
   for (const Entry& entry : entries) {
     module += entry.kernel->text;
@@ -84,7 +93,7 @@ Attempt Bench::run_module(std::span<const Entry> entries, Way way) {
   }
   write_file(request.image_file, module);
   if (way.route == Route::kPtxas) {
-    Attempt assembled = assemble(way.optimise);
+    Attempt assembled = assemble(way);
     if (assembled.symptom != Symptom::kNone || !ground_.has_gpu()) return assembled;
     request.image_file = scratch_ / "output";
   }
@@ -93,8 +102,8 @@ Attempt Bench::run_module(std::span<const Entry> entries, Way way) {
   using End = gpu::BatchReply::End;
   switch (reply.end) {
     case End::kRan: break;
-    case End::kFaulted: return {Symptom::kFault, reply.message};
-    case End::kLoadCrashed: return {Symptom::kCrash, reply.message};
+    case End::kFaulted: return {Symptom::kFault, reply.message, {}, reply.timed_out};
+    case End::kLoadCrashed: return {Symptom::kCrash, reply.message, {}, reply.timed_out};
     case End::kRefused:
       return {admits_crash(reply.message) ? Symptom::kCrash : Symptom::kRefused, reply.message};
   }

@@ -21,14 +21,18 @@ struct Attempt {
   Symptom symptom = Symptom::kNone;
   std::string message;
   std::string digest;  ///< Of the GPU's output.
+  bool timed_out = false;
 
   bool is_finding() const { return symptom >= Symptom::kWrong && symptom <= Symptom::kCrash; }
+  bool hangs_assembler() const { return symptom == Symptom::kCrash && timed_out; }
 };
 
 /// How a program is compiled.
 struct Way {
   Route route = Route::kPtxas;
   bool optimise = true;
+  /// In the search for what hangs, a module gets only a part of the timeout. That convicts nobody.
+  bool is_hasty = false;
 };
 
 /// Where one thread compiles, runs and checks programs. With no GPU it only compiles them.
@@ -39,6 +43,8 @@ class Bench {
   /// Puts them all in one module. If that fails as a whole, its halves are tried.
   std::vector<Attempt> attempt(std::span<const Program> programs, Way way);
   Attempt attempt(const Program& program, Way way) { return attempt({&program, 1}, way).front(); }
+
+  bool has_time() const { return Clock::now() < deadline_; }
 
   /// The GPU's output, of the last attempt of a single program that ran to its end.
   std::string last_output() const { return read_file(scratch_ / "gpu-output"); }
@@ -54,7 +60,8 @@ class Bench {
   void run_or_halve(std::span<const Entry> entries, Way way);
   /// These two return what became of the module as a whole.
   Attempt run_module(std::span<const Entry> entries, Way way);
-  Attempt assemble(bool optimise);
+  Attempt assemble(Way way);
+  double timeout_of(Way way) const;
 
   const Ground& ground_;
   std::size_t job_;

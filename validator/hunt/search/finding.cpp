@@ -8,13 +8,15 @@
 namespace ptxgate::hunt {
 namespace {
 
-Testimony hear(Bench& bench, const Program& program, Route route) {
+/// There is none if the tool hangs, and the hunt has no time to wait for it again.
+std::optional<Testimony> hear(Bench& bench, const Program& program, Route route) {
   constexpr int kRepeats = 2;
   Testimony heard{.route = route, .optimised = bench.attempt(program, {route})};
   if (!heard.optimised.is_finding()) return heard;
   heard.at_level_zero = bench.attempt(program, {route, false});
   heard.repeats = true;
   for (int repeated = 0; repeated < kRepeats && heard.repeats; ++repeated) {
+    if (heard.optimised.timed_out && !bench.has_time()) return std::nullopt;
     const Attempt again = bench.attempt(program, {route});
     heard.repeats =
         again.symptom == heard.optimised.symptom && again.digest == heard.optimised.digest;
@@ -52,15 +54,17 @@ std::string name_for(const Program& program) {
 std::optional<Finding> examine(Bench& bench, const Ground& ground, Reduction reduced, Route route) {
   Finding finding{.name = name_for(reduced.program), .reduced = std::move(reduced)};
   const Program& program = finding.reduced.program;
-  finding.testimonies.push_back(hear(bench, program, route));
-  if (!finding.first().optimised.is_finding()) return std::nullopt;
+  const std::optional<Testimony> first = hear(bench, program, route);
+  if (!first || !first->optimised.is_finding()) return std::nullopt;
+  finding.testimonies.push_back(*first);
   Meaning meaning = bench.meaning_of(program);
   if (!meaning.objection.empty()) return std::nullopt;
   finding.expected = std::move(meaning.output);
   if (finding.symptom() == Symptom::kWrong)
     finding.wrong = first_wrong_word(bench.last_output(), finding.expected);
   for (const Route other : ground.routes()) {
-    if (other != route) finding.testimonies.push_back(hear(bench, program, other));
+    if (other == route) continue;
+    if (const auto heard = hear(bench, program, other)) finding.testimonies.push_back(*heard);
   }
   finding.pattern = pattern_of(program);
   finding.outline = outline_of(program);
@@ -84,6 +88,7 @@ std::vector<Group> group_findings(const std::deque<Finding>& findings) {
     const auto kin = std::ranges::find_if(groups, [&](const Group& group) {
       const Finding& leader = group.leader();
       return leader.symptom() == finding->symptom() &&
+             leader.first().optimised.timed_out == finding->first().optimised.timed_out &&
              leader.is_convicted() == finding->is_convicted() &&
              (finding->outline == leader.outline || includes(finding->pattern, leader.pattern));
     });

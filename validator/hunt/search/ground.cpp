@@ -85,7 +85,6 @@ gpu::BatchReply Ground::run(std::size_t job, gpu::BatchRequest request) const {
   request.values = input_.values;
   request.blocks = kBlocks;
   request.threads = kBlockThreads;
-  request.timeout = options_.timeout;
   Lane& lane = lanes_.at(job % lanes_.size());
   const std::scoped_lock lock(lane.mutex);
   if (!lane.pool) lane.pool = open_pool(options_);

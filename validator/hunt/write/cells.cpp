@@ -26,6 +26,7 @@ Cell cell_for(const std::string& subject, Route route, const Ground& ground) {
 
 Verdict verdict_for(const Testimony& heard) {
   if (!heard.convicts()) return Verdict::kSkipped;
+  if (heard.optimised.timed_out) return Verdict::kTimeout;
   switch (heard.optimised.symptom) {
     case Symptom::kWrong: return Verdict::kMismatch;
     case Symptom::kFault: return Verdict::kLaunchError;
@@ -55,6 +56,8 @@ Cell cell_of_finding(const Finding& finding, const Testimony& heard, const Groun
   cell.message = summary_of(finding);
   cell.reproduce = fmt::format("{} run {} --filter {}", shell_quoted(ground.options().program),
                                shell_quoted(folder.suite_of(finding)), finding.name);
+  if (finding.first().optimised.timed_out)
+    cell.reproduce += fmt::format(" --timeout {:g}", ground.options().timeout);
   if (!heard.convicts()) {
     cell.message =
         fmt::format("unsettled: {}; {}", cell.message, join(testimonies_of(finding, ground), "; "));

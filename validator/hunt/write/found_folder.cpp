@@ -74,7 +74,9 @@ void FoundFolder::require_empty(const fs::path& folder) {
 FoundFolder::FoundFolder(const Ground& ground) : ground_(ground), root_(ground.options().output) {}
 
 fs::path FoundFolder::suite_of(const Finding& finding) const {
-  return finding.is_convicted() ? root_ : root_ / "unsettled";
+  if (!finding.is_convicted()) return root_ / "unsettled";
+  // An assembler that hangs can take 100 MB more each second, and `run` waits minutes by default.
+  return finding.first().optimised.hangs_assembler() ? root_ / "hangs" : root_;
 }
 
 std::string FoundFolder::ptx_file(const Finding& finding) const {
@@ -87,13 +89,18 @@ void FoundFolder::keep(const fs::path& file, const std::function<void(const fs::
   if (written_.insert(file).second) write(file);
 }
 
-void FoundFolder::write_suite(const std::vector<Group>& groups, bool convicted) {
+void FoundFolder::write_suite(const std::vector<Group>& groups, const fs::path& suite) {
   std::string tables;
-  fs::path suite;
+  std::string warning;
   for (const Group& group : groups) {
     const Finding& leader = group.leader();
-    if (leader.is_convicted() != convicted) continue;
-    suite = suite_of(leader);
+    if (suite == root_ && suite_of(leader) == root_ / "hangs") {
+      warning = fmt::format(
+          "warnings = [\"the programs on which the assembler hangs were not run; run this suite's "
+          "subfolder hangs with --timeout {:g}\"]\n\n",
+          ground_.options().timeout);
+    }
+    if (suite_of(leader) != suite) continue;
     keep(suite / "input.npy",
          [&](const fs::path& file) { write_npy(file, ElementType::kU64, ground_.input().table); });
     keep(suite / (leader.name + ".npy"),
@@ -112,8 +119,8 @@ void FoundFolder::write_suite(const std::vector<Group>& groups, bool convicted) 
   if (tables.empty()) return;
   write_file(suite / "ptxgate.toml",
              fmt::format("# From ptxgate hunt --seed {}. The expected outputs are the "
-                         "interpreter's.\n\n[build]\narchs = \"{}\"\n{}",
-                         ground_.options().seed, ground_.target().capability, tables));
+                         "interpreter's.\n\n{}[build]\narchs = \"{}\"\n{}",
+                         ground_.options().seed, warning, ground_.target().capability, tables));
 }
 
 std::string FoundFolder::summary(const std::vector<Group>& groups, const Effort& effort) const {
@@ -146,8 +153,8 @@ std::string FoundFolder::summary(const std::vector<Group>& groups, const Effort&
 
 void FoundFolder::update(const std::vector<Group>& groups, const Effort& effort) {
   wanted_.clear();
-  write_suite(groups, true);
-  write_suite(groups, false);
+  for (const fs::path& suite : {root_, root_ / "hangs", root_ / "unsettled"})
+    write_suite(groups, suite);
   write_file(root_ / "summary.md", summary(groups, effort));
   // A simpler finding has taken the place of these. No manifest names them any more.
   for (const fs::path& file : written_) {

@@ -39,7 +39,7 @@ class FoundFolder {
  private:
   /// Writes the file unless it is there, and notes that it is still wanted.
   void keep(const fs::path& file, const std::function<void(const fs::path&)>& write);
-  void write_suite(const std::vector<Group>& groups, bool convicted);
+  void write_suite(const std::vector<Group>& groups, const fs::path& suite);
   std::string summary(const std::vector<Group>& groups, const Effort& effort) const;
   std::string ptx_file(const Finding& finding) const;
 

@@ -15,19 +15,22 @@ std::string describe(const Attempt& attempt, const Ground& ground) {
   }
 }
 
+const char* words_for(const Attempt& failed) {
+  if (failed.symptom == Symptom::kWrong) return "wrong result from";
+  if (failed.symptom == Symptom::kFault) return "fault or hang on the GPU from";
+  return failed.timed_out ? "the assembler hangs on" : "the assembler fails on";
+}
+
 }  // namespace
 
 std::string summary_of(const Finding& finding) {
-  const char* symptom = finding.symptom() == Symptom::kWrong   ? "wrong result from"
-                        : finding.symptom() == Symptom::kFault ? "fault or hang on the GPU from"
-                                                               : "the assembler fails on";
   Strings stems = stems_of(finding.reduced.program);
   for (std::string& stem : stems) {
     const bool is_guarded = finding.pattern.contains("guarded " + stem);
     if (finding.pattern.contains(stem + " of a constant")) stem += " of a constant";
     if (is_guarded) stem = "guarded " + stem;
   }
-  return fmt::format("{} {}", symptom, join(stems, ", "));
+  return fmt::format("{} {}", words_for(finding.first().optimised), join(stems, ", "));
 }
 
 Strings testimonies_of(const Finding& finding, const Ground& ground) {
