@@ -89,7 +89,7 @@ BOOST_AUTO_TEST_CASE(every_kernel_fits_every_target_and_passes_in_the_interprete
                kernel.label());
     CHECK_CONTAINS(run.verdicts(kernel.label() + "/*/cpu/*"), "pass");
   }
-  BOOST_TEST(kernels.size() == 46U);
+  BOOST_TEST(kernels.size() == 87U);
   BOOST_TEST(run.results.readiness.size() == 6U);
   for (const auto& row : run.results.readiness)
     BOOST_TEST((row.checked == row.kernels && row.failed == 0), row.target);
