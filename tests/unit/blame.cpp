@@ -96,17 +96,16 @@ BOOST_AUTO_TEST_CASE(nvrtc_is_blamed_if_it_alone_is_wrong_on_the_same_source) {
 
 BOOST_AUTO_TEST_CASE(a_canary_is_waived_only_for_its_own_unfixed_defect) {
   const KnownDefect defect{"a defect", {{Culprit::kPtxas, "13.2.51"}}};
-  const auto fate = [&](Verdict verdict, Culprit blamed, const char* version, bool strict = false) {
+  const auto fate = [&](Verdict verdict, Culprit blamed, const char* version) {
     gate::Judged cell;
     cell.verdict = verdict;
     cell.observed.blame = {blamed};
-    gate::note_known_defect(cell, defect, {Culprit::kPtxas, version}, strict);
+    gate::note_known_defect(cell, defect, {Culprit::kPtxas, version});
     return std::string(cell.observed.known_defect ? name_of(cell.observed.known_defect->state)
                                                   : "none") +
            (cell.excuse ? " waived" : "");
   };
   BOOST_TEST(fate(Verdict::kMismatch, Culprit::kPtxas, "13.0.88") == "present waived");
-  BOOST_TEST(fate(Verdict::kMismatch, Culprit::kPtxas, "13.0.88", true) == "present");
   BOOST_TEST(fate(Verdict::kMismatch, Culprit::kPtxas, "13.2.51") == "regressed");
   BOOST_TEST(fate(Verdict::kMismatch, Culprit::kPtxas, "13.10.1") == "regressed");
   BOOST_TEST(fate(Verdict::kMismatch, Culprit::kPtxas, "") == "unconfirmed");

@@ -50,6 +50,12 @@ BOOST_AUTO_TEST_CASE(each_compiler_gets_one_line_that_names_the_exceptions) {
   CHECK_CONTAINS(report::to_markdown(results), "the defect of k0");
 }
 
+BOOST_AUTO_TEST_CASE(if_most_are_fixed_the_present_ones_are_named) {
+  sight("*", "ptxas 14", DefectState::kFixed);
+  sight("k5/*", "ptxas 14", DefectState::kPresent);
+  CHECK_CONTAINS(terminal(), "ptxas 14: 5 of 6 fixed; 1 present: k5\n");
+}
+
 BOOST_AUTO_TEST_CASE(canaries_share_a_row_unless_they_fail) {
   sight("*", "ptxas 13", DefectState::kPresent);
   sight("k3/*", "ptxas 13", DefectState::kUnconfirmed);

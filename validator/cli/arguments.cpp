@@ -87,4 +87,12 @@ double Arguments::number(const std::string& option, double least, double most,
       fmt::format("--{}: '{}' must be a number from {} to {}", option, written, least, most));
 }
 
+void Arguments::repeat(const std::string& name, Strings& words) const {
+  if (has(name) && all(name).empty()) words.push_back("--" + name);
+  for (const auto& value : all(name)) {
+    if (!value.starts_with('-')) words.push_back("--" + name);
+    words.push_back(value.starts_with('-') ? "--" + name + "=" + value : value);
+  }
+}
+
 }  // namespace ptxgate::cli

@@ -29,6 +29,9 @@ class Arguments {
   Strings all(const std::string& option) const;
   /// Empty if the option is not given.
   std::string text(const std::string& option) const;
+  /// Adds the option as it was given to the `words` of another command.
+  void repeat(const std::string& name, Strings& words) const;
+
   /// The values of a repeatable option, each split at commas.
   Strings list(const std::string& option) const;
   std::uint64_t integer(const std::string& option, std::uint64_t least, std::uint64_t most,

@@ -57,14 +57,6 @@ gate::RealBuild read_real_build(const Arguments& arguments) {
   return real;
 }
 
-void repeat(const Arguments& arguments, const std::string& name, Strings& words) {
-  if (arguments.has(name) && arguments.all(name).empty()) words.push_back("--" + name);
-  for (const auto& value : arguments.all(name)) {
-    if (!value.starts_with('-')) words.push_back("--" + name);
-    words.push_back(value.starts_with('-') ? "--" + name + "=" + value : value);
-  }
-}
-
 }  // namespace
 
 std::vector<Option> with_build_options(const std::vector<Option>& others) {
@@ -136,10 +128,10 @@ gate::GateOptions read_gate_options(const Arguments& arguments, const std::strin
   }
   if (!options.save_failures.empty()) require_writable(options.save_failures / "buffer.npy");
   options.program = program;
-  for (const char* name : kBuiltIn) repeat(arguments, name, options.repeated_build_options);
-  repeat(arguments, "toolkit", options.repeated_build_options);
+  for (const char* name : kBuiltIn) arguments.repeat(name, options.repeated_build_options);
+  arguments.repeat("toolkit", options.repeated_build_options);
   for (const char* name : {"device", "driver-dir", "timeout", "cpu-budget", "timing", "cold-l2"})
-    repeat(arguments, name, options.repeated_options);
+    arguments.repeat(name, options.repeated_options);
   return options;
 }
 

@@ -1,5 +1,7 @@
 #include "hunt/hunt.hpp"
 
+#include <fmt/format.h>
+
 #include <random>
 
 #include "cli/reporting.hpp"
@@ -34,12 +36,24 @@ std::vector<Option> hunt_options() {
   });
 }
 
+void protect_findings(const Arguments& arguments, const fs::path& output) {
+  for (const char* report : {"json", "junit", "html", "markdown"}) {
+    for (const char* own : {"summary.md", "ptxgate.toml"}) {
+      if (arguments.has(report) && fs::weakly_canonical(fs::absolute(arguments.text(report))) ==
+                                       fs::weakly_canonical(fs::absolute(output / own)))
+        throw InputError(
+            fmt::format("--{}: the hunt writes {} itself; name another file", report, own));
+    }
+  }
+}
+
 hunt::HuntOptions read_hunt_options(const Arguments& arguments, const std::string& program) {
   if (!arguments.operands().empty())
     throw InputError("hunt takes no '" + arguments.operands().front() + "'; see --help");
   hunt::HuntOptions options{.output = arguments.text("output"), .program = program};
   if (options.output.empty())
     throw InputError("name a folder for the findings with -o; see --help");
+  protect_findings(arguments, options.output);
   options.seconds = arguments.number("seconds", 0.001, kLongestTimeout, options.seconds);
   options.programs = arguments.integer("programs", 1, UINT64_MAX, options.programs);
   options.seed = arguments.integer("seed", 0, UINT64_MAX, std::random_device()());
@@ -50,6 +64,8 @@ hunt::HuntOptions read_hunt_options(const Arguments& arguments, const std::strin
   options.driver_folder = arguments.text("driver-dir");
   options.device = static_cast<int>(arguments.integer("device", 0, UINT16_MAX, 0));
   options.require_gpu = arguments.has("require-gpu");
+  for (const char* name : {"toolkit", "driver-dir", "device"})
+    arguments.repeat(name, options.repeated_options);
   const std::vector<Target> targets = read_targets(arguments);
   if (targets.size() > 1) throw InputError("--target: a hunt has one target");
   if (!targets.empty()) options.target = targets.front();

@@ -151,6 +151,10 @@ Results read_comparable(const fs::path& path) {
   if (results.command == "audit")
     throw InputError(path.string() +
                      " is an audit; compare releases with ptxgate audit NEW --baseline OLD");
+  // Two hunts try other programs, so a defect that one lacks may be neither new nor fixed.
+  if (results.command == "hunt")
+    throw InputError(path.string() +
+                     " is a hunt; to see what is fixed, give its folder to ptxgate run");
   reopen_targets(results);
   if (!results.comparison) return results;
   results.comparison.reset();

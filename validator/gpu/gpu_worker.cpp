@@ -9,6 +9,7 @@
 #include "gpu/nvml.hpp"
 #include "gpu/protocol_fields.hpp"
 #include "support/worker.hpp"
+#include "timing/series.hpp"
 
 namespace ptxgate::gpu {
 namespace {
@@ -90,7 +91,7 @@ class GpuServer {
     }
     GpuDescription description = open_device(index);
     description.device_count = count;
-    description.record.driver_costs["initialisation"].median_ms = init_ms;
+    description.record.driver_costs["initialisation"] = timing::summarise_rounds({init_ms});
     return description;
   }
 
@@ -120,17 +121,18 @@ class GpuServer {
                        attribute(cuda::kThreadsPerMultiprocessor),
                        static_cast<std::size_t>(attribute(cuda::kL2Bytes))};
     const Session& session = session_.emplace(driver, facts, bus.data());
-    return {.record = {.index = index,
-                       .name = name.data(),
-                       .target = target.name(),
-                       .driver = driver.release(),
-                       .cuda = fmt::format("{}.{}", version / 1000, version % 1000 / 10),
-                       .driver_library = driver.library_file(),
-                       .multiprocessors = facts.multiprocessors,
-                       .cores_per_multiprocessor = cores_per_multiprocessor(target),
-                       .timer = session.timer_check(),
-                       .driver_costs = {{"context-creation", {context_ms}}}},
-            .exclusive = attribute(cuda::kComputeMode) != 0};
+    return {
+        .record = {.index = index,
+                   .name = name.data(),
+                   .target = target.name(),
+                   .driver = driver.release(),
+                   .cuda = fmt::format("{}.{}", version / 1000, version % 1000 / 10),
+                   .driver_library = driver.library_file(),
+                   .multiprocessors = facts.multiprocessors,
+                   .cores_per_multiprocessor = cores_per_multiprocessor(target),
+                   .timer = session.timer_check(),
+                   .driver_costs = {{"context-creation", timing::summarise_rounds({context_ms})}}},
+        .exclusive = attribute(cuda::kComputeMode) != 0};
   }
 
   std::unique_ptr<Driver> driver_;

@@ -19,6 +19,7 @@ constexpr std::uint64_t kBatchPrograms = 24;
 constexpr double kLongestReduction = 30;
 /// What a reduction that is under way gets after the hunt's time is up.
 constexpr double kGraceSeconds = 5;
+constexpr std::uint64_t kMostFilesOfAKind = 20;
 
 std::optional<std::size_t> first_to_fail_alike(Bench& bench, std::span<const Program> candidates,
                                                Route route, const Attempt& failed) {
@@ -60,23 +61,23 @@ class Hunt {
 
   void conclude(Results& results) {
     effort_.seconds = watch_.seconds();
+    effort_.is_complete = !stopped_;
     const std::vector<Group> groups = group_findings(findings_);
     add_cells(results, groups, effort_, ground_, folder_);
     const auto convicted = static_cast<std::size_t>(std::ranges::count_if(
         groups, [](const Group& group) { return group.leader().is_convicted(); }));
-    const auto warn = [&](std::size_t count, const char* noun, const char* what,
-                          const char* where) {
-      if (count == 0) return;
-      results.warnings.push_back(fmt::format("{} {}; see {}", counted(count, noun), what,
-                                             (options_.output / where).string()));
-    };
-    warn(groups.size() - convicted, "finding", "could not be laid to the compiler", "unsettled");
-    warn(effort_.refused, "program", "could not be tried, which is a fault of ptxgate", "refused");
-    warn(unreduced_, "program", "failed, but could not be confirmed", "unconfirmed");
+    if (convicted < groups.size()) {
+      results.warnings.push_back(fmt::format("{} could not be blamed on the compiler; see {}",
+                                             counted(groups.size() - convicted, "finding"),
+                                             (options_.output / "unsettled").string()));
+    }
+    std::ranges::copy(effort_.gaps(options_.output), std::back_inserter(results.warnings));
     if (effort_.refused > effort_.total() / 2)
       results.problems.push_back("most programs were refused: " + first_refusal_);
+    if (effort_.unconfirmed > 0 && convicted == 0)
+      results.problems.emplace_back("something failed, and the hunt could not find out why");
     folder_.update(groups, effort_);
-    if (std::error_code ignored; unreduced_ == 0)
+    if (std::error_code ignored; effort_.unconfirmed == 0)
       fs::remove(options_.output / "unconfirmed", ignored);
     fmt::print(stderr, "Tried {}, and found {}; see {}\n", effort_.describe(),
                counted(convicted, "defect"), printable((options_.output / "summary.md").string()));
@@ -102,12 +103,10 @@ class Hunt {
     for (std::size_t index = 0; index < programs.size(); ++index) {
       count(attempts[index], route, first + index, programs[index]);
       if (!attempts[index].is_finding()) continue;
-      suspects[index] =
-          folder_.set_aside("unconfirmed", first + index, programs[index],
-                            fmt::format("It failed with {}. {}", ground_.assembler(route).name(),
-                                        attempts[index].message));
-      ++unreduced_;
+      suspects[index] = folder_.set_aside("unconfirmed", first + index, programs[index],
+                                          reason_of(route, attempts[index].message));
     }
+    for (const FailedModule& module : bench.unexplained()) set_aside(module, route);
     for (const auto& [index, file] : suspects) {
       if (stopped_ || Clock::now() >= last_moment_) break;
       // What was found since it was generated may explain it.
@@ -115,18 +114,31 @@ class Hunt {
                                 pursue(bench, programs[index], route, attempts[index]);
       if (!is_explained) continue;
       fs::remove(file);
-      --unreduced_;
+      const std::scoped_lock lock(mutex_);
+      --effort_.unconfirmed;
     }
   }
 
+  std::string reason_of(Route route, const std::string& message) const {
+    return fmt::format("It failed with {}: {}", ground_.assembler(route).name(), message);
+  }
+
+  void set_aside(const FailedModule& module, Route route) {
+    const std::scoped_lock lock(mutex_);
+    ++effort_.unconfirmed;
+    if (++failed_modules_ > kMostFilesOfAKind) return;
+    folder_.set_aside(fmt::format("unconfirmed/module_{}.ptx", failed_modules_), module.text,
+                      reason_of(route, module.message));
+  }
+
   void count(const Attempt& attempt, Route route, std::uint64_t number, const Program& program) {
-    constexpr std::uint64_t kMostRefusedFiles = 20;
     constexpr double kProgressSeconds = 10;
     const std::scoped_lock lock(mutex_);
     if (attempt.symptom == Symptom::kLost) return;
     ++effort_.programs[route];
     if (attempt.symptom == Symptom::kNone) ++effort_.agreed[route];
-    if (attempt.symptom == Symptom::kRefused && effort_.refused++ < kMostRefusedFiles) {
+    if (attempt.is_finding()) ++effort_.unconfirmed;
+    if (attempt.symptom == Symptom::kRefused && effort_.refused++ < kMostFilesOfAKind) {
       folder_.set_aside("refused", number, program, attempt.message);
       if (first_refusal_.empty()) first_refusal_ = attempt.message;
     }
@@ -176,11 +188,11 @@ class Hunt {
   Clock::time_point last_moment_;
   std::atomic<bool> stopped_ = false;
   std::atomic<std::uint64_t> batches_ = 0;
-  std::atomic<std::size_t> unreduced_ = 0;
 
   std::mutex mutex_;  ///< For all that follows.
   FoundFolder folder_;
   Effort effort_;
+  std::uint64_t failed_modules_ = 0;
   std::string first_refusal_;
   std::deque<Finding> findings_;
   std::shared_ptr<const Steering> steering_ = std::make_shared<Steering>();

@@ -5,6 +5,7 @@
 
 #include "arch/architecture.hpp"
 #include "support/file.hpp"
+#include "support/text.hpp"
 
 namespace ptxgate::hunt {
 
@@ -22,7 +23,9 @@ struct HuntOptions {
   bool uses_ptxas = true;
   bool uses_jit = true;
   bool require_gpu = false;
-  std::string program = "ptxgate";  ///< The start of a command that reproduces a finding.
+  /// These two start and end a command that reproduces a finding.
+  std::string program = "ptxgate";
+  Strings repeated_options;
 };
 
 }  // namespace ptxgate::hunt

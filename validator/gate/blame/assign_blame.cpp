@@ -139,8 +139,7 @@ Blame assign_blame(const BlameCase& known) {
   return {.evidence = evidence};
 }
 
-void note_known_defect(Judged& judged, const KnownDefect& defect, const Assembler& assembler,
-                       bool strict) {
+void note_known_defect(Judged& judged, const KnownDefect& defect, const Assembler& assembler) {
   if (!judged.passed() && !is_wrong_output(judged.verdict)) return;
   DefectSighting sighting{.summary = defect.summary, .compiler = assembler.name()};
   const auto fixed = defect.fixed_in.find(assembler.component);
@@ -154,7 +153,7 @@ void note_known_defect(Judged& judged, const KnownDefect& defect, const Assemble
                                                                       : DefectState::kRegressed;
     }
   }
-  if (sighting.state == DefectState::kPresent && !strict) {
+  if (sighting.state == DefectState::kPresent) {
     judged.excuse = {Excuse::Source::kKnownDefect,
                      fmt::format("known defect of {}: {}", assembler.name(), defect.summary)};
   }

@@ -56,8 +56,7 @@ struct BlameCase {
 Blame assign_blame(const BlameCase& known);
 
 /// For a canary's cell: says what became of its defect, and waives a failure that is that defect
-/// unless this version is recorded as fixed, or `strict` is set.
-void note_known_defect(Judged& judged, const KnownDefect& defect, const Assembler& assembler,
-                       bool strict);
+/// unless this version is recorded as fixed.
+void note_known_defect(Judged& judged, const KnownDefect& defect, const Assembler& assembler);
 
 }  // namespace ptxgate::gate

@@ -106,7 +106,7 @@ void gather_blame(GpuSession& session, const PreparedKernel& prepared, std::vect
       run.judged.observed.blame = assign_blame(known);
     }
     if (const auto& defect = prepared.plan->kernel->known_defect)
-      note_known_defect(run.judged, *defect, assembler, options.strict);
+      note_known_defect(run.judged, *defect, assembler);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "arch/product_fit.hpp"
+#include "gate/blame/assign_blame.hpp"
 #include "gate/plan/target_loads.hpp"
 #include "result/resources.hpp"
 
@@ -54,6 +55,15 @@ void judge_launches(const Case& tested, const NamedGpu& gpu, const Selection& se
   }
 }
 
+/// A canary is correct, and PTX has no #if. So if its machine code is empty, ptxas has emptied it.
+void note_emptied_canary(const KernelPlan& plan, Judged& judged) {
+  const Kernel& kernel = *plan.kernel;
+  if (!kernel.known_defect || kernel.source_kind != SourceKind::kPtx) return;
+  const Assembler ptxas{Culprit::kPtxas, plan.builder->toolkit().ptxas_version};
+  judged.observed.blame = {ptxas.component, ptxas.version, {"the source is a canary in PTX"}};
+  note_known_defect(judged, *kernel.known_defect, ptxas);
+}
+
 }  // namespace
 
 StaticEvidence::StaticEvidence(const PreparedKernel& prepared, const Variant& variant,
@@ -85,6 +95,7 @@ Judged StaticEvidence::judge(const Case& tested) const {
   for (const NamedGpu& gpu : plan_.gpus) {
     if (gpu.target == target_ && judged.passed()) judge_launches(tested, gpu, selection_, judged);
   }
+  if (judged.verdict == Verdict::kUnwritten) note_emptied_canary(plan_, judged);
   return judged;
 }
 

@@ -5,13 +5,6 @@
 namespace ptxgate::hunt {
 namespace {
 
-std::vector<const Step*> telling_steps(const Program& program) {
-  const std::vector<const Step*> all = steps_of(program);
-  std::vector<const Step*> telling = all;
-  std::erase_if(telling, [](const Step* step) { return step->form->is_output; });
-  return telling.empty() ? all : telling;
-}
-
 Pattern pattern_of_steps(const std::vector<const Step*>& steps) {
   Pattern pattern;
   std::map<Register, std::string> last_writers;
@@ -45,6 +38,13 @@ Pattern pattern_of_steps(const std::vector<const Step*>& steps) {
 }
 
 }  // namespace
+
+std::vector<const Step*> telling_steps(const Program& program) {
+  const std::vector<const Step*> all = steps_of(program);
+  std::vector<const Step*> telling = all;
+  std::erase_if(telling, [](const Step* step) { return step->form->is_output; });
+  return telling.empty() ? all : telling;
+}
 
 Pattern pattern_of(const Program& program) {
   return pattern_of_steps(telling_steps(program));

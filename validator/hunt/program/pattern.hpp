@@ -12,6 +12,8 @@ namespace ptxgate::hunt {
 using Pattern = std::set<std::string>;
 
 /// Outputs count only if the program has nothing else.
+std::vector<const Step*> telling_steps(const Program& program);
+
 Pattern pattern_of(const Program& program);
 
 /// The same, but without the types of the last step. A wrong value shows in whatever reads it, so

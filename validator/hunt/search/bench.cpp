@@ -37,30 +37,44 @@ std::vector<Attempt> Bench::attempt(std::span<const Program> programs, Way way) 
       attempts[index] = {Symptom::kRefused, meanings[index].objection};
     }
   }
+  unexplained_.clear();
   if (!entries.empty()) run_or_halve(entries, way);
   for (std::size_t index = 0; index < attempts.size(); ++index) {
     Attempt& each = attempts[index];
     if (each.symptom == Symptom::kNone && each.digest != meanings[index].output)
-      each.symptom = Symptom::kWrong;
+      each = {Symptom::kWrong, "its output is not the interpreter's", each.digest};
   }
   return attempts;
 }
 
-void Bench::run_or_halve(std::span<const Entry> entries, Way way) {
-  const Attempt whole = run_module(entries, way);
-  if (whole.symptom == Symptom::kNone) return;
+std::string Bench::module_of(std::span<const Entry> entries) const {
+  std::string module = module_heading(ground_.forms().level());
+  for (const Entry& entry : entries) module += entry.kernel->text;
+  return module;
+}
+
+bool Bench::run_or_halve(std::span<const Entry> entries, Way way) {
+  Attempt whole = run_module(entries, way);
+  if (whole.symptom == Symptom::kNone) return false;
   if (entries.size() == 1) {
+    // What assembles at level 0 is valid PTX.
+    if (whole.symptom == Symptom::kRefused && way.optimise &&
+        run_module(entries, {.route = way.route, .optimise = false}).symptom == Symptom::kNone)
+      whole.symptom = Symptom::kCrash;
     *entries.front().attempt = whole;
-    return;
+    return true;
   }
   way.is_hasty |= whole.timed_out;
+  bool is_explained = false;
   for (const auto half : {entries.first(entries.size() / 2), entries.subspan(entries.size() / 2)}) {
     if (has_time()) {
-      run_or_halve(half, way);
+      is_explained |= run_or_halve(half, way);
       continue;
     }
     for (const Entry& entry : half) *entry.attempt = {Symptom::kLost, whole.message};
   }
+  if (!is_explained) unexplained_.push_back({module_of(entries), whole.message});
+  return true;
 }
 
 double Bench::timeout_of(Way way) const {
@@ -85,13 +99,11 @@ Attempt Bench::assemble(Way way) {
 Attempt Bench::run_module(std::span<const Entry> entries, Way way) {
   gpu::BatchRequest request{
       .image_file = scratch_ / "module.ptx", .optimise = way.optimise, .timeout = timeout_of(way)};
-  std::string module = module_heading(ground_.forms().level());
   for (const Entry& entry : entries) {
-    module += entry.kernel->text;
     request.kernels.push_back(entry.name);
     request.output_bytes.push_back(entry.kernel->output_bytes);
   }
-  write_file(request.image_file, module);
+  write_file(request.image_file, module_of(entries));
   if (way.route == Route::kPtxas) {
     Attempt assembled = assemble(way);
     if (assembled.symptom != Symptom::kNone || !ground_.has_gpu()) return assembled;

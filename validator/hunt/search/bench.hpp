@@ -11,7 +11,7 @@ enum class Symptom {
   kNone,
   kWrong,    ///< The GPU's output is not the interpreter's.
   kFault,    ///< The kernel faulted or hung on the GPU.
-  kCrash,    ///< The assembler crashed or hung.
+  kCrash,    ///< The assembler crashed, hung, or gave up only with optimisation.
   kRefused,  ///< The assembler or the interpreter objects to it, so the generator is at fault.
   kLost,     ///< Its batch failed, and there was no time to find out why.
 };
@@ -35,6 +35,12 @@ struct Way {
   bool is_hasty = false;
 };
 
+/// A module that failed, though none of its programs was seen to fail alone.
+struct FailedModule {
+  std::string text;
+  std::string message;
+};
+
 /// Where one thread compiles, runs and checks programs. With no GPU it only compiles them.
 class Bench {
  public:
@@ -43,6 +49,9 @@ class Bench {
   /// Puts them all in one module. If that fails as a whole, its halves are tried.
   std::vector<Attempt> attempt(std::span<const Program> programs, Way way);
   Attempt attempt(const Program& program, Way way) { return attempt({&program, 1}, way).front(); }
+
+  /// Those of the last attempt.
+  const std::vector<FailedModule>& unexplained() const { return unexplained_; }
 
   bool has_time() const { return Clock::now() < deadline_; }
 
@@ -57,7 +66,9 @@ class Bench {
     Attempt* attempt = nullptr;
   };
 
-  void run_or_halve(std::span<const Entry> entries, Way way);
+  std::string module_of(std::span<const Entry> entries) const;
+  /// Returns whether it failed.
+  bool run_or_halve(std::span<const Entry> entries, Way way);
   /// These two return what became of the module as a whole.
   Attempt run_module(std::span<const Entry> entries, Way way);
   Attempt assemble(Way way);
@@ -68,6 +79,7 @@ class Bench {
   Clock::time_point deadline_;
   ScratchFolder scratch_;
   Oracle oracle_;
+  std::vector<FailedModule> unexplained_;
 };
 
 }  // namespace ptxgate::hunt

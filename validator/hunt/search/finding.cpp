@@ -1,5 +1,7 @@
 #include "hunt/search/finding.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "suite/element.hpp"
@@ -36,38 +38,54 @@ std::optional<WrongWord> first_wrong_word(std::string_view output, std::string_v
   return wrong;
 }
 
-std::string name_for(const Program& program) {
+/// Findings of two kinds never share a group or a name.
+std::string kind_of(const Finding& finding) {
+  return fmt::format("{} {} {}", static_cast<int>(finding.symptom()),
+                     finding.first().optimised.timed_out, finding.is_convicted());
+}
+
+/// It leaves out registers and constants, so that another hunt gives this defect the same name.
+std::string name_for(const Finding& finding) {
   constexpr std::size_t kMostOpcodes = 3;
   constexpr std::size_t kDigits = 6;
   Strings parts;
-  for (const std::string& stem : stems_of(program)) {
+  for (const std::string& stem : stems_of(finding.reduced.program)) {
     const std::string opcode = stem.substr(0, stem.find('.'));
     if (parts.size() < kMostOpcodes && std::ranges::count(parts, opcode) == 0)
       parts.push_back(opcode);
   }
-  parts.push_back(digest(print_kernel(program, "").text).substr(0, kDigits));
+  parts.push_back(
+      digest(kind_of(finding) + join({finding.pattern.begin(), finding.pattern.end()}, ";"))
+          .substr(0, kDigits));
   return join(parts, "_");
 }
 
 }  // namespace
 
 std::optional<Finding> examine(Bench& bench, const Ground& ground, Reduction reduced, Route route) {
-  Finding finding{.name = name_for(reduced.program), .reduced = std::move(reduced)};
+  Finding finding{.reduced = std::move(reduced)};
   const Program& program = finding.reduced.program;
-  const std::optional<Testimony> first = hear(bench, program, route);
-  if (!first || !first->optimised.is_finding()) return std::nullopt;
-  finding.testimonies.push_back(*first);
   Meaning meaning = bench.meaning_of(program);
   if (!meaning.objection.empty()) return std::nullopt;
   finding.expected = std::move(meaning.output);
-  if (finding.symptom() == Symptom::kWrong)
-    finding.wrong = first_wrong_word(bench.last_output(), finding.expected);
-  for (const Route other : ground.routes()) {
-    if (other == route) continue;
-    if (const auto heard = hear(bench, program, other)) finding.testimonies.push_back(*heard);
+  std::vector<Route> routes = ground.routes();
+  std::ranges::stable_partition(routes, [&](Route each) { return each == route; });
+  for (const Route each : routes) {
+    const std::optional<Testimony> heard = hear(bench, program, each);
+    if (each == route && (!heard || !heard->optimised.is_finding())) return std::nullopt;
+    if (!heard) continue;
+    if (each != route && (finding.is_convicted() || !heard->convicts())) {
+      finding.testimonies.push_back(*heard);
+      continue;
+    }
+    finding.testimonies.insert(finding.testimonies.begin(), *heard);
+    finding.wrong = finding.symptom() == Symptom::kWrong
+                        ? first_wrong_word(bench.last_output(), finding.expected)
+                        : std::nullopt;
   }
   finding.pattern = pattern_of(program);
   finding.outline = outline_of(program);
+  finding.name = name_for(finding);
   finding.kernel = print_kernel(program, finding.name);
   return finding;
 }
@@ -87,10 +105,8 @@ std::vector<Group> group_findings(const std::deque<Finding>& findings) {
   for (const Finding* finding : simplest_first) {
     const auto kin = std::ranges::find_if(groups, [&](const Group& group) {
       const Finding& leader = group.leader();
-      return leader.symptom() == finding->symptom() &&
-             leader.first().optimised.timed_out == finding->first().optimised.timed_out &&
-             leader.is_convicted() == finding->is_convicted() &&
-             (finding->outline == leader.outline || includes(finding->pattern, leader.pattern));
+      return (finding->outline == leader.outline || includes(finding->pattern, leader.pattern)) &&
+             kind_of(leader) == kind_of(*finding);
     });
     (kin == groups.end() ? groups.emplace_back() : *kin).findings.push_back(finding);
   }

@@ -34,7 +34,7 @@ struct Finding {
   Pattern pattern;
   Pattern outline;
   PrintedKernel kernel;
-  std::vector<Testimony> testimonies;  ///< The first is that of the tool which showed it.
+  std::vector<Testimony> testimonies;  ///< If any convicts, the first does.
   std::string expected;                ///< The interpreter's output.
   std::optional<WrongWord> wrong;
   double seconds = 0;  ///< Into the hunt.

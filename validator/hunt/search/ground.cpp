@@ -61,8 +61,9 @@ void Ground::choose_routes() {
         std::ranges::count(toolkit_->capabilities, target_.capability) == 0) {
       throw EnvironmentError(fmt::format(
           "the toolkit in {} has no ptxas of {} or later that knows {}; name another with "
-          "--toolkit, or hunt with --only driver-jit",
-          toolkit_->root.string(), first_release, target_.name()));
+          "--toolkit{}",
+          toolkit_->root.string(), first_release, target_.name(),
+          has_gpu() ? ", or hunt with --only driver-jit" : ""));
     }
     routes_.push_back(Route::kPtxas);
   }

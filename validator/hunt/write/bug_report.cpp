@@ -72,7 +72,7 @@ int main() {
   std::setbuf(stdout, nullptr);
   std::ofstream("@NAME@.ptx") << kPtx;
   std::string cubins[2];
-  bool right = true;
+  bool right = std::system("ptxas --version") == 0;
   for (int optimise = 0; optimise < 2; ++optimise) {
     const std::string command = std::string("ptxas -arch=@ARCH@ ") + (optimise ? "-O3" : "-O0") +
                                 " @NAME@.ptx -o @NAME@.cubin";
@@ -90,6 +90,9 @@ int main() {
   CHECK(cuDeviceGet(&device, 0));
   CHECK(cuDevicePrimaryCtxRetain(&context, device));
   CHECK(cuCtxSetCurrent(context));
+  int version = 0;
+  CHECK(cuDriverGetVersion(&version));
+  std::printf("The driver is for CUDA %d.%d.\n", version / 1000, version % 1000 / 10);
   for (int optimise = 0; optimise < 2; ++optimise) {
     if (!cubins[optimise].empty()) {
       std::printf("ptxas -O%d: ", 3 * optimise);
@@ -154,7 +157,8 @@ std::string bug_report(const Finding& finding, const Ground& ground) {
            {"BLOCKS", std::to_string(kBlocks)},
            {"THREADS", std::to_string(kBlockThreads)}})
     text = replace_all(std::move(text), "@" + name + "@", value);
-  return heading_of(finding, ground) + text + input_words(finding, input) + "\n};\n";
+  return heading_of(finding, ground) + text +
+         (finding.symptom() == Symptom::kCrash ? "" : input_words(finding, input)) + "\n};\n";
 }
 
 }  // namespace ptxgate::hunt

@@ -49,15 +49,23 @@ Blame blame_for(const Testimony& heard, const Ground& ground) {
                              .repeats = "three runs agree"});
 }
 
+std::string command_for(const Finding& finding, const HuntOptions& options,
+                        const FoundFolder& folder) {
+  Strings words{options.program, "run", folder.suite_of(finding), "--strict"};
+  std::ranges::copy(options.repeated_options, std::back_inserter(words));
+  if (finding.first().optimised.timed_out)
+    words.insert(words.end(), {"--timeout", fmt::format("{:g}", options.timeout)});
+  words.insert(words.end(), {"--filter", finding.name});
+  for (std::string& word : words) word = shell_quoted(word);
+  return join(words, " ");
+}
+
 Cell cell_of_finding(const Finding& finding, const Testimony& heard, const Ground& ground,
                      const FoundFolder& folder) {
   Cell cell = cell_for(finding.name, heard.route, ground);
   cell.verdict = verdict_for(heard);
   cell.message = summary_of(finding);
-  cell.reproduce = fmt::format("{} run {} --filter {}", shell_quoted(ground.options().program),
-                               shell_quoted(folder.suite_of(finding)), finding.name);
-  if (finding.first().optimised.timed_out)
-    cell.reproduce += fmt::format(" --timeout {:g}", ground.options().timeout);
+  cell.reproduce = command_for(finding, ground.options(), folder);
   if (!heard.convicts()) {
     cell.message =
         fmt::format("unsettled: {}; {}", cell.message, join(testimonies_of(finding, ground), "; "));
@@ -78,7 +86,8 @@ void add_cells(Results& results, const std::vector<Group>& groups, const Effort&
     Cell& cell = results.cells.emplace_back(cell_for("generated", route, ground));
     cell.verdict = Verdict::kPass;
     cell.seconds = effort.seconds;
-    cell.message = fmt::format("{} of {} {}", count, counted(effort.programs.at(route), "program"),
+    cell.message = fmt::format("With {}, {} of {} {}", ground.assembler(route).name(), count,
+                               counted(effort.programs.at(route), "program"),
                                ground.has_gpu() ? "agree with the interpreter" : "assemble");
   }
   for (const Group& group : groups) {

@@ -31,38 +31,7 @@ args = [
   return table;
 }
 
-std::string section_on(const Group& group, const Ground& ground) {
-  const Finding& finding = group.leader();
-  std::string text = fmt::format(
-      "\n### {}\n\nSymptom: {}.\n\n- It was first seen after {:.0f} s, and {} in all.\n"
-      "- With its prologue, it has {}.{}\n",
-      finding.name, summary_of(finding), group.first_seconds(),
-      counted(group.findings.size(), "time"), counted(finding.kernel.instructions, "instruction"),
-      finding.reduced.is_complete ? "" : " Time ran out before it was fully reduced.");
-  for (const std::string& sentence : testimonies_of(finding, ground))
-    text += "- " + sentence + ".\n";
-  if (finding.wrong) text += "- " + example_of(finding, ground.input()) + ".\n";
-  Strings others;
-  for (const Finding* other : group.findings) {
-    if (other->name != finding.name && std::ranges::count(others, other->name) == 0)
-      others.push_back(other->name);
-  }
-  if (!others.empty()) text += "- In `similar/`: " + join(others, ", ") + ".\n";
-  return text + "\n```ptx\n" + finding.kernel.core + "```\n";
-}
-
 }  // namespace
-
-std::uint64_t Effort::total() const {
-  std::uint64_t sum = 0;
-  for (const auto& [route, count] : programs) sum += count;
-  return sum;
-}
-
-std::string Effort::describe() const {
-  return fmt::format("{} in {:.0f} s, {:.0f} a second", counted(total(), "program"), seconds,
-                     static_cast<double>(total()) / std::max(seconds, 0.001));
-}
 
 void FoundFolder::require_empty(const fs::path& folder) {
   if (std::error_code ignored; fs::exists(folder, ignored) && !(fs::is_directory(folder, ignored) &&
@@ -84,9 +53,10 @@ std::string FoundFolder::ptx_file(const Finding& finding) const {
          finding.kernel.text;
 }
 
-void FoundFolder::keep(const fs::path& file, const std::function<void(const fs::path&)>& write) {
-  wanted_.insert(file);
-  if (written_.insert(file).second) write(file);
+void FoundFolder::keep(const fs::path& file, const Finding* of,
+                       const std::function<void(const fs::path&)>& write) {
+  if (!wanted_.emplace(file, of).second) return;
+  if (const auto old = written_.find(file); old == written_.end() || old->second != of) write(file);
 }
 
 void FoundFolder::write_suite(const std::vector<Group>& groups, const fs::path& suite) {
@@ -101,17 +71,17 @@ void FoundFolder::write_suite(const std::vector<Group>& groups, const fs::path& 
           ground_.options().timeout);
     }
     if (suite_of(leader) != suite) continue;
-    keep(suite / "input.npy",
+    keep(suite / "input.npy", nullptr,
          [&](const fs::path& file) { write_npy(file, ElementType::kU64, ground_.input().table); });
-    keep(suite / (leader.name + ".npy"),
+    keep(suite / (leader.name + ".npy"), &leader,
          [&](const fs::path& file) { write_npy(file, ElementType::kU64, leader.expected); });
-    keep(suite / (leader.name + ".ptx"),
+    keep(suite / (leader.name + ".ptx"), &leader,
          [&](const fs::path& file) { write_file(file, ptx_file(leader)); });
-    keep(suite / "reports" / (leader.name + ".cpp"),
+    keep(suite / "reports" / (leader.name + ".cpp"), &leader,
          [&](const fs::path& file) { write_file(file, bug_report(leader, ground_)); });
     for (const Finding* other : group.findings) {
       if (other->name == leader.name) continue;
-      keep(root_ / "similar" / (other->name + ".ptx"),
+      keep(root_ / "similar" / (other->name + ".ptx"), other,
            [&](const fs::path& file) { write_file(file, ptx_file(*other)); });
     }
     tables += kernel_table(leader, ground_.input());
@@ -123,41 +93,13 @@ void FoundFolder::write_suite(const std::vector<Group>& groups, const fs::path& 
                          ground_.options().seed, warning, ground_.target().capability, tables));
 }
 
-std::string FoundFolder::summary(const std::vector<Group>& groups, const Effort& effort) const {
-  Strings tools;
-  for (const Route route : ground_.routes()) tools.push_back(ground_.assembler(route).name());
-  std::string text = fmt::format(
-      "# A hunt with seed {}\n\nIt tried {}, with {} for {}{}.\n", ground_.options().seed,
-      effort.describe(), join(tools, " and "), ground_.target().name(),
-      ground_.has_gpu() ? " on " + ground_.gpu().record.name
-                        : ". There was no GPU, so it looked only for crashes");
-  for (const bool convicted : {true, false}) {
-    std::string sections;
-    std::size_t count = 0;
-    for (const Group& group : groups) {
-      if (group.leader().is_convicted() != convicted) continue;
-      sections += section_on(group, ground_);
-      ++count;
-    }
-    if (convicted) {
-      text += fmt::format("\n## {}\n{}", counted(count, "defect"), sections);
-    } else if (count > 0) {
-      text += fmt::format(
-          "\n## {} unsettled\n\nThese fail without optimisation too, or do not repeat. The fault "
-          "may be the interpreter's, so compare each with the PTX ISA.\n{}",
-          count, sections);
-    }
-  }
-  return text;
-}
-
 void FoundFolder::update(const std::vector<Group>& groups, const Effort& effort) {
   wanted_.clear();
   for (const fs::path& suite : {root_, root_ / "hangs", root_ / "unsettled"})
     write_suite(groups, suite);
-  write_file(root_ / "summary.md", summary(groups, effort));
+  write_file(root_ / "summary.md", hunt_summary(groups, effort, ground_));
   // A simpler finding has taken the place of these. No manifest names them any more.
-  for (const fs::path& file : written_) {
+  for (const auto& [file, of] : written_) {
     if (std::error_code ignored; !wanted_.contains(file)) fs::remove(file, ignored);
   }
   written_ = wanted_;
@@ -166,9 +108,15 @@ void FoundFolder::update(const std::vector<Group>& groups, const Effort& effort)
 fs::path FoundFolder::set_aside(const std::string& subfolder, std::uint64_t number,
                                 const Program& program, const std::string& reason) const {
   const std::string name = fmt::format("program_{}", number);
-  fs::path file = root_ / subfolder / (name + ".ptx");
-  write_file(file, "// " + replace_all(printable(reason), "\n", "\n// ") + "\n" +
-                       module_heading(ground_.forms().level()) + print_kernel(program, name).text);
+  return set_aside(fs::path(subfolder) / (name + ".ptx"),
+                   module_heading(ground_.forms().level()) + print_kernel(program, name).text,
+                   reason);
+}
+
+fs::path FoundFolder::set_aside(const fs::path& name, const std::string& ptx,
+                                const std::string& reason) const {
+  fs::path file = root_ / name;
+  write_file(file, "// " + replace_all(printable(reason), "\n", "\n// ") + "\n" + ptx);
   return file;
 }
 

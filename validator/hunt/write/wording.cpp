@@ -21,16 +21,24 @@ const char* words_for(const Attempt& failed) {
   return failed.timed_out ? "the assembler hangs on" : "the assembler fails on";
 }
 
+Strings opcodes_of(const Step& step) {
+  if (step.form->bodies > 0) return {"a " + step.form->stems.front()};
+  Strings opcodes;
+  for (const std::string& statement : step.form->statements)
+    opcodes.push_back((step.guard ? "guarded " : "") + statement.substr(0, statement.find(' ')));
+  return opcodes;
+}
+
 }  // namespace
 
 std::string summary_of(const Finding& finding) {
-  Strings stems = stems_of(finding.reduced.program);
-  for (std::string& stem : stems) {
-    const bool is_guarded = finding.pattern.contains("guarded " + stem);
-    if (finding.pattern.contains(stem + " of a constant")) stem += " of a constant";
-    if (is_guarded) stem = "guarded " + stem;
+  Strings opcodes;
+  for (const Step* step : telling_steps(finding.reduced.program)) {
+    for (const std::string& opcode : opcodes_of(*step)) {
+      if (std::ranges::count(opcodes, opcode) == 0) opcodes.push_back(opcode);
+    }
   }
-  return fmt::format("{} {}", words_for(finding.first().optimised), join(stems, ", "));
+  return fmt::format("{} {}", words_for(finding.first().optimised), join(opcodes, ", "));
 }
 
 Strings testimonies_of(const Finding& finding, const Ground& ground) {
@@ -74,6 +82,8 @@ std::string heading_of(const Finding& finding, const Ground& ground) {
   lines.push_back(fmt::format(
       "It is compiled for {}, and launched as {} blocks of {} threads with a zeroed output",
       ground.target().name(), kBlocks, kBlockThreads));
+  if (finding.first().optimised.hangs_assembler())
+    lines.emplace_back("Stop the assembler after some seconds: it may take ever more memory");
   std::string heading;
   for (const std::string& line : lines) heading += "// " + line + ".\n";
   return heading;

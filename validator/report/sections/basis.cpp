@@ -45,10 +45,11 @@ Panel environment_panel(const Results& results) {
         ", "));
   }
   if (environment.cold_l2.value_or(false)) lines.emplace_back(kColdL2);
-  lines.push_back(
-      fmt::format("Run: {}, {:.1f} s, ptxgate {}{}", environment.started, environment.seconds,
-                  environment.ptxgate,
-                  results.command == "run" ? fmt::format(", seed {}", environment.seed) : ""));
+  lines.push_back(fmt::format("Run: {}, {:.1f} s, ptxgate {}{}", environment.started,
+                              environment.seconds, environment.ptxgate,
+                              results.command == "run" || results.command == "hunt"
+                                  ? fmt::format(", seed {}", environment.seed)
+                                  : ""));
   return {.title = "Environment", .lines = plain_entries(lines)};
 }
 

@@ -25,17 +25,23 @@ DefectState state_of(const Cells& cells) {
   return worst.value_or(DefectState::kFixed);
 }
 
-/// Counts the canaries of one compiler, and names those that differ from what is expected.
+/// Counts the canaries of one compiler, and names all but the present or the fixed ones, whichever
+/// are more.
 std::string sum_up(const Cells& cells) {
   const std::vector<Cells> canaries = grouped(cells, label_of);
   std::map<DefectState, Strings> states;
   for (const Cells& canary : canaries)
     states[state_of(canary)].push_back(label_of(*canary.front()));
-  std::string line = fmt::format("{}: {} of {} present", compiler_of(*cells.front()),
-                                 states[DefectState::kPresent].size(), canaries.size());
-  states.erase(DefectState::kPresent);
-  for (const auto& [state, names] : states)
-    line += fmt::format("; {} {}: {}", names.size(), name_of(state), join(names, ", "));
+  const DefectState usual =
+      states[DefectState::kFixed].size() > states[DefectState::kPresent].size()
+          ? DefectState::kFixed
+          : DefectState::kPresent;
+  std::string line = fmt::format("{}: {} of {} {}", compiler_of(*cells.front()),
+                                 states[usual].size(), canaries.size(), name_of(usual));
+  for (const auto& [state, names] : states) {
+    if (state != usual && !names.empty())
+      line += fmt::format("; {} {}: {}", names.size(), name_of(state), join(names, ", "));
+  }
   return line;
 }
 

@@ -213,6 +213,10 @@ Panels remark_panels(const Results& results) {
   Panel panel{.title = "Notes"};
   if (const Cells cells = cells_where(results, &Cell::is_modelled); !cells.empty())
     panel.lines.push_back({describe_modelled(cells)});
+  if (results.command == "hunt") {
+    for (const Cell* cell : cells_where(results, &Cell::passed))
+      panel.lines.push_back({cell->message + "."});
+  }
   if (!results.app) return panel.empty() ? Panels() : Panels{panel};
   if (!cells_where(results, is_posed_by_gpu).empty())
     panel.lines.push_back(
