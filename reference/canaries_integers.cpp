@@ -76,6 +76,28 @@ uint32_t widened_byte(uint16_t a) {
   return (a & 0x80U) != 0 ? a | 0xFF00U : a & 0xFFU;
 }
 
+int32_t unsigned_clamp(int32_t a) {
+  return std::min(a, 0);
+}
+
+uint64_t merged_factor(uint64_t a) {
+  return a * static_cast<uint64_t>(int64_t{INT32_MIN}) * 8193;
+}
+
+int32_t product_borrow(int32_t a, int32_t b, int32_t c, int32_t d) {
+  const auto high = static_cast<uint32_t>((int64_t{a} * b) >> 32);
+  return d - a - (high < static_cast<uint32_t>(c) ? 1 : 0);
+}
+
+// The mask and the shift leave 0, so nothing is carried.
+uint32_t folded_carry(uint32_t /*a*/, uint32_t b, uint32_t c) {
+  return b + c;
+}
+
+int64_t signed_rotation(int64_t a) {
+  return static_cast<int64_t>((static_cast<uint64_t>(a) << 6U) + static_cast<uint64_t>(a >> 58));
+}
+
 void byte_parameter(const int16_t* x, uint16_t* y, int32_t start) {
   for (int i = 0; i < kCanaryThreads; ++i, x += kCanaryOperands)
     y[i] = static_cast<uint16_t>(std::abs(x[0] - x[1]) + static_cast<std::int8_t>(start));

@@ -284,9 +284,7 @@ std::string Harness::run(check::Engine& engine) const {
   for (std::size_t buffer = 0; buffer < contents.size(); ++buffer)
     engine.write(buffer, start, contents[buffer]);
   engine.run();
-  std::string answers = contents.back();
-  engine.read(contents.size() - 1, start, answers);
-  return answers;
+  return std::string(engine.read(contents.size() - 1, start, contents.back().size()));
 }
 
 Interpretation Harness::interpret() const {

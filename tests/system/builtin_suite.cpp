@@ -24,8 +24,7 @@ class CorruptingEngine : public check::HostEngine {
     const auto [target, position] = *victim;
     const Buffer& buffer = buffers_[target];
     const std::uint64_t offset = check::guard_bytes(buffer) + (position * size_of(buffer.type));
-    std::string element(size_of(buffer.type), '\0');
-    read(target, offset, element);
+    std::string element(read(target, offset, size_of(buffer.type)));
     if (is_float(buffer.type)) {
       const Number value = number_at(buffer.type, element, 0);
       element = encode_element(
@@ -89,7 +88,7 @@ BOOST_AUTO_TEST_CASE(every_kernel_fits_every_target_and_passes_in_the_interprete
                kernel.label());
     CHECK_CONTAINS(run.verdicts(kernel.label() + "/*/cpu/*"), "pass");
   }
-  BOOST_TEST(kernels.size() == 87U);
+  BOOST_TEST(kernels.size() == 95U);
   BOOST_TEST(run.results.readiness.size() == 6U);
   for (const auto& row : run.results.readiness)
     BOOST_TEST((row.checked == row.kernels && row.failed == 0), row.target);

@@ -1,6 +1,7 @@
 #include "helpers/workspace.hpp"
 #include "image/ptx_skimmer.hpp"
 #include "init/parameter_names.hpp"
+#include "support/library_symbols.hpp"
 #include "support/symbols.hpp"
 #include "toolkit/cache.hpp"
 
@@ -23,6 +24,9 @@ BOOST_AUTO_TEST_CASE(the_cache_keeps_no_failure_and_trusts_no_damage) {
 BOOST_AUTO_TEST_CASE(symbols_match_across_compilations) {
   BOOST_TEST(qualified_name("_ZN2ns1kIfLi4EEEviPT_6float4") == "ns::k<float, 4>");
   BOOST_TEST(source_name("f") == "f");
+  BOOST_TEST(
+      is_library_symbol("_ZN31_INTERNAL_fd90ff43_4_v_cu_outer4cuda3std6ranges3__45__cpo4sizeE"));
+  BOOST_TEST(!is_library_symbol("_ZN31_INTERNAL_fd90ff43_4_v_cu_outer4mine4cuda5countE"));
   BOOST_TEST(qualified_name("_Z2000" + std::string(2000, 'k') + "Pi") == std::string(2000, 'k'));
   BOOST_TEST(!source_name("_Z1k" + std::string(8000, 'P') + "i").empty());
   BOOST_TEST(source_name("_ZN27_INTERNAL_2a7b10d1_4_p_cu_e2ns3cntE") == "ns::cnt");

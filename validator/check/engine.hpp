@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 #include "result/outcome.hpp"
@@ -25,7 +24,8 @@ class Engine {
 
   virtual void write(std::size_t buffer, std::uint64_t offset, std::string_view bytes) = 0;
   virtual void set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) = 0;
-  virtual void read(std::size_t buffer, std::uint64_t offset, std::span<char> into) = 0;
+  /// The bytes last until the next call of any member.
+  virtual std::string_view read(std::size_t buffer, std::uint64_t offset, std::uint64_t size) = 0;
 
   /// Runs the case to its end.
   virtual void run() = 0;

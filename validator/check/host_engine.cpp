@@ -20,9 +20,11 @@ void HostEngine::set(std::size_t buffer, std::uint64_t offset, std::uint64_t siz
   std::fill_n(start_of(buffer) + offset, size, byte);
 }
 
-void HostEngine::read(std::size_t buffer, std::uint64_t offset, std::span<char> into) {
-  if (case_.buffers[buffer].memory) return images_.read(buffer, into);
-  std::copy_n(start_of(buffer) + offset, into.size(), into.begin());
+std::string_view HostEngine::read(std::size_t buffer, std::uint64_t offset, std::uint64_t size) {
+  if (!case_.buffers[buffer].memory) return {start_of(buffer) + offset, size};
+  part_.resize(size);
+  images_.read(buffer, part_);
+  return part_;
 }
 
 void HostEngine::run() {

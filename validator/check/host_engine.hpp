@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
 #include "check/engine.hpp"
@@ -18,7 +19,7 @@ class HostEngine : public Engine {
 
   void write(std::size_t buffer, std::uint64_t offset, std::string_view bytes) override;
   void set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) override;
-  void read(std::size_t buffer, std::uint64_t offset, std::span<char> into) override;
+  std::string_view read(std::size_t buffer, std::uint64_t offset, std::uint64_t size) override;
   void run() override;
   std::optional<Outcome> stray_write(const std::string& who) const override {
     return images_.stray_write(who);
@@ -44,6 +45,7 @@ class HostEngine : public Engine {
   Function function_;
   std::vector<std::vector<Block>> memory_;
   MemoryImages images_;
+  std::string part_;  ///< The part of a memory that was last read.
 };
 
 }  // namespace ptxgate::check

@@ -28,19 +28,31 @@ const std::string& guard_content(const Buffer& buffer, Poison poison) {
   });
 }
 
-std::string read_bytes(Engine& engine, std::size_t buffer, std::uint64_t offset,
-                       std::uint64_t size) {
-  std::string bytes(size, '\0');
-  engine.read(buffer, offset, bytes);
-  return bytes;
-}
+/// A buffer after a run, with its guard zones. One read fetches all of it, unless it is scratch.
+class ReadBack {
+ public:
+  ReadBack(Engine& engine, const Buffer& buffer, std::size_t index)
+      : engine_(engine), index_(index) {
+    if (buffer.role != Role::kScratch)
+      whole_ = engine.read(index, 0, buffer.bytes() + (2 * guard_bytes(buffer)));
+  }
 
-std::optional<Outcome> check_guards(Engine& engine, const Buffer& buffer, std::size_t index,
-                                    Poison poison, const std::string& who) {
+  std::string_view part(std::uint64_t offset, std::uint64_t size) const {
+    return whole_ ? whole_->substr(offset, size) : engine_.read(index_, offset, size);
+  }
+
+ private:
+  Engine& engine_;
+  std::size_t index_;
+  std::optional<std::string_view> whole_;
+};
+
+std::optional<Outcome> check_guards(const ReadBack& found, const Buffer& buffer, Poison poison,
+                                    const std::string& who) {
   const std::string& guard = guard_content(buffer, poison);
   for (const bool after : {true, false}) {
     const std::uint64_t offset = after ? guard.size() + buffer.bytes() : 0;
-    auto difference = compare_bits(buffer, read_bytes(engine, index, offset, guard.size()), guard);
+    auto difference = compare_bits(buffer, found.part(offset, guard.size()), guard);
     if (!difference) continue;
     const std::int64_t shift = after ? static_cast<std::int64_t>(buffer.count)
                                      : -static_cast<std::int64_t>(difference->compared);
@@ -56,10 +68,9 @@ std::optional<Outcome> check_guards(Engine& engine, const Buffer& buffer, std::s
   return std::nullopt;
 }
 
-std::optional<Outcome> check_input(Engine& engine, const Buffer& buffer, std::size_t index,
+std::optional<Outcome> check_input(std::string_view content, const Buffer& buffer,
                                    std::string_view input, const std::string& who) {
-  const auto difference =
-      compare_bits(buffer, read_bytes(engine, index, guard_bytes(buffer), buffer.bytes()), input);
+  const auto difference = compare_bits(buffer, content, input);
   if (!difference) return std::nullopt;
   return Outcome{.verdict = Verdict::kInputModified,
                  .message = fmt::format("{} changed {} of the input '{}'", who,
@@ -98,22 +109,23 @@ Trial run_trial(Engine& engine, const Case& tested, const std::vector<BufferData
   Trial trial;
   Outcome faults = engine.stray_write(who).value_or(Outcome{});
   trial.outputs.resize(tested.buffers.size());
-  for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
-    faults.add(check_guards(engine, tested.buffers[index], index, poison, who).value_or(Outcome{}));
-  }
+  Outcome changed_inputs;
   for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
     const Buffer& buffer = tested.buffers[index];
-    if (buffer.role == Role::kIn) {
-      faults.add(check_input(engine, buffer, index, data[index].input, who).value_or(Outcome{}));
+    const ReadBack found(engine, buffer, index);
+    faults.add(check_guards(found, buffer, poison, who).value_or(Outcome{}));
+    if (buffer.role == Role::kScratch) continue;
+    const std::string_view content = found.part(guard_bytes(buffer), buffer.bytes());
+    if (!buffer.is_output()) {
+      changed_inputs.add(check_input(content, buffer, data[index].input, who).value_or(Outcome{}));
+      continue;
     }
-    if (!buffer.is_output()) continue;
-    auto& output = trial.outputs[index];
-    output = std::make_shared<const std::string>(
-        read_bytes(engine, index, guard_bytes(buffer), buffer.bytes()));
     const auto twin = std::ranges::find_if(
-        earlier, [&](const Trial& other) { return *other.outputs[index] == *output; });
-    if (twin != earlier.end()) output = twin->outputs[index];
+        earlier, [&](const Trial& other) { return *other.outputs[index] == content; });
+    trial.outputs[index] =
+        twin == earlier.end() ? std::make_shared<const std::string>(content) : twin->outputs[index];
   }
+  faults.add(std::move(changed_inputs));
   if (is_failure(faults.verdict)) trial.fault = std::move(faults);
   return trial;
 }

@@ -32,6 +32,7 @@ const CellRunner::Load& CellRunner::load(const CellRequest& request) {
   if (const auto found = loads_.find(key); found != loads_.end()) {
     announce_step("loading the kernel");
     found->second.module.select(request.kernels);
+    found->second.module.remember_variables(request.variables);
     return found->second;
   }
 
@@ -71,7 +72,10 @@ void CellRunner::check_and_time(const LoadedModule& module, const CellRequest& r
         OpenCase{request.data_folder, {request.data_folder, request.tested}, CaseMemory(driver_)});
   }
   const std::vector<BufferData>& data = case_->files.data();
-  TimedGpuEngine engine(driver_, module, request, case_->memory, timer_, device_);
+  constexpr std::size_t kPinnedBytes = 16U << 20U;
+  if (!pinned_) pinned_ = driver_.new_pinned_memory(kPinnedBytes);
+  TimedGpuEngine engine(driver_, module, request, case_->memory, timer_, device_,
+                        {static_cast<char*>(pinned_->get()), kPinnedBytes});
   const check::Judgement judgement =
       check::judge_case(engine, request.tested, data, case_->accepted);
   reply.outcome = judgement.outcome;

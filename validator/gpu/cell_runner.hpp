@@ -46,6 +46,7 @@ class CellRunner {
   std::string owner_;
   std::map<std::pair<std::string, bool>, Load> loads_;
   std::unique_ptr<OpenCase> case_;
+  std::optional<Owned<void*>> pinned_;
 };
 
 }  // namespace ptxgate::gpu

@@ -23,14 +23,15 @@ cuda::Address address_of_symbol(const LoadedModule& module, const std::string& s
 }  // namespace
 
 GpuEngine::GpuEngine(const Driver& driver, const LoadedModule& module, const Case& tested,
-                     const Strings& variables, CaseMemory& memory)
+                     const Strings& variables, CaseMemory& memory, std::span<char> pinned)
     : driver_(driver),
       module_(module),
       case_(tested),
       variables_(variables),
       images_(tested),
       addresses_(place_all(memory)),
-      textures_(driver, tested, addresses_) {
+      textures_(driver, tested, addresses_),
+      pinned_(pinned) {
   const auto encode_map = [&](const TensorMap& map) { return encode_on_gpu(driver, map); };
   for (const auto& argument : tested.arguments)
     arguments_.push_back(argument.bound_to(addresses_, encode_map));
@@ -79,9 +80,16 @@ void GpuEngine::set(std::size_t buffer, std::uint64_t offset, std::uint64_t size
     driver_.set_memory(start_of(buffer) + offset, static_cast<unsigned char>(byte), size);
 }
 
-void GpuEngine::read(std::size_t buffer, std::uint64_t offset, std::span<char> into) {
-  if (case_.buffers[buffer].memory) return images_.read(buffer, into);
-  if (!into.empty()) driver_.copy_to_host(into.data(), start_of(buffer) + offset, into.size());
+std::string_view GpuEngine::read(std::size_t buffer, std::uint64_t offset, std::uint64_t size) {
+  const bool fits = size <= pinned_.size();
+  if (!fits && pageable_.size() < size) pageable_.resize(size);
+  const std::span<char> into = (fits ? pinned_ : std::span(pageable_)).first(size);
+  if (case_.buffers[buffer].memory) {
+    images_.read(buffer, into);
+  } else if (size > 0) {
+    driver_.copy_to_host(into.data(), start_of(buffer) + offset, size);
+  }
+  return {into.data(), size};
 }
 
 void GpuEngine::restore_variables() const {
@@ -152,7 +160,7 @@ std::optional<std::vector<GpuEngine::Region>> GpuEngine::changing_regions() cons
   if (textures_.has_surface()) return std::nullopt;
   std::vector<Region> regions;
   for (const auto& [symbol, variable] : module_.variables()) {
-    // Under NVRTC, libcu++ brings hundreds of constants, and copying them all would fill the queue.
+    // Copying the variables that do not change too would fill the queue.
     std::string now(variable.initial.size(), '\0');
     driver_.copy_to_host(now.data(), variable.address, now.size());
     if (now != variable.initial || std::ranges::count(variables_, symbol) > 0)

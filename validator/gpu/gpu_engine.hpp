@@ -20,13 +20,13 @@ class GpuEngine : public check::Engine {
   };
 
   /// `variables` has, for each buffer and then each memory, the module's symbol that holds it or an
-  /// empty string.
+  /// empty string. What fits in `pinned` is read through it, which is several times faster.
   GpuEngine(const Driver& driver, const LoadedModule& module, const Case& tested,
-            const Strings& variables, CaseMemory& memory);
+            const Strings& variables, CaseMemory& memory, std::span<char> pinned = {});
 
   void write(std::size_t buffer, std::uint64_t offset, std::string_view bytes) override;
   void set(std::size_t buffer, std::uint64_t offset, std::uint64_t size, char byte) override;
-  void read(std::size_t buffer, std::uint64_t offset, std::span<char> into) override;
+  std::string_view read(std::size_t buffer, std::uint64_t offset, std::uint64_t size) override;
   void run() override;
   std::optional<Outcome> stray_write(const std::string& who) const override {
     return images_.stray_write(who);
@@ -59,6 +59,8 @@ class GpuEngine : public check::Engine {
   Addresses addresses_;
   GpuTextures textures_;
   std::vector<std::string> arguments_;
+  std::span<char> pinned_;
+  std::string pageable_;
 };
 
 }  // namespace ptxgate::gpu

@@ -100,6 +100,7 @@ int LoadedModule::largest_frame() const {
 
 void LoadedModule::remember_variables(const Strings& symbols) {
   for (const auto& symbol : symbols) {
+    if (variables_.contains(symbol)) continue;
     Variable variable;
     std::size_t size = 0;
     const auto status =

@@ -47,7 +47,8 @@ class LoadedModule {
   /// The most local bytes that a thread of any of the kernels has.
   int largest_frame() const;
 
-  /// Notes what these variables hold now, so that no run sees what an earlier one left in them.
+  /// Notes what these variables hold when they are first named, so that no run sees what an earlier
+  /// one left in them.
   void remember_variables(const Strings& symbols);
   const std::map<std::string, Variable>& variables() const { return variables_; }
 

@@ -8,8 +8,8 @@ namespace ptxgate::gpu {
 
 TimedGpuEngine::TimedGpuEngine(const Driver& driver, const LoadedModule& module,
                                const CellRequest& request, CaseMemory& memory, LaunchTimer& timer,
-                               const Device& device)
-    : GpuEngine(driver, module, request.tested, request.buffer_symbols, memory),
+                               const Device& device, std::span<char> pinned)
+    : GpuEngine(driver, module, request.tested, request.buffer_symbols, memory, pinned),
       driver_(driver),
       request_(request),
       memory_(memory),

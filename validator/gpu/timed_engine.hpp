@@ -12,7 +12,8 @@ namespace ptxgate::gpu {
 class TimedGpuEngine : public GpuEngine {
  public:
   TimedGpuEngine(const Driver& driver, const LoadedModule& module, const CellRequest& request,
-                 CaseMemory& memory, LaunchTimer& timer, const Device& device);
+                 CaseMemory& memory, LaunchTimer& timer, const Device& device,
+                 std::span<char> pinned);
 
   void run() override;
 

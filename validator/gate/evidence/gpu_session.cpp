@@ -6,6 +6,7 @@
 #include "gate/evidence/path_proof.hpp"
 #include "image/ptx_skimmer.hpp"
 #include "image/relocatable.hpp"
+#include "support/library_symbols.hpp"
 #include "support/symbols.hpp"
 
 namespace ptxgate::gate {
@@ -65,6 +66,9 @@ GpuSession::Module GpuSession::module_of(const Artefact& artefact, Target target
                                          JitMode jit) const {
   Module module{select_from(artefact, prepared_.entries, target, jit), {}, artefact.compile_ms};
   if (!artefact.code) return module;
+  // Under NVRTC, libcu++ brings hundreds of constants, and each would cost a copy in every run.
+  module.own_variables = module.selection.variables;
+  std::erase_if(module.own_variables, is_library_symbol);
   const toolkit::LoadableCode& code = *artefact.code;
   const bool links = image::needs_linking(module.selection.ptx);
   module.file = images_ / (links ? module.selection.module->ptx_digest + ".units" : code.digest());
@@ -77,8 +81,10 @@ void GpuSession::describe_module(gpu::CellRequest& request, const Module& module
   request.owner = images_;
   request.image_file = module.file;
   request.kernels = module.selection.kernel_symbols();
-  request.variables = module.selection.variables;
   request.buffer_symbols = module.selection.buffer_symbols(request.tested);
+  request.variables = module.own_variables;
+  std::ranges::copy_if(request.buffer_symbols, std::back_inserter(request.variables),
+                       [](const std::string& symbol) { return !symbol.empty(); });
 }
 
 GpuRun GpuSession::set_up(const PlannedCell& planned) {

@@ -42,6 +42,7 @@ class GpuSession {
     Selection selection;
     fs::path file;
     std::optional<double> compile_ms;
+    Strings own_variables;  ///< Those that are restored before each run.
   };
 
   Module module_of(const Artefact& artefact, Target target, JitMode jit) const;
