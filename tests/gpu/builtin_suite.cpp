@@ -19,6 +19,7 @@ BOOST_FIXTURE_TEST_SUITE(gpu_builtin_suite, Workspace)
 
 BOOST_AUTO_TEST_CASE(no_false_alarm_over_five_seeds_and_every_path_is_proved) {
   if (!has_gpu()) return;
+  std::map<std::string, bool> was_fixed;
   for (const char* seed : {"1", "2", "3", "4", "5"}) {
     const Run run = ptxgate({"run", "--require-gpu", "--evidence", "gpu", "--seed", seed}, {});
     BOOST_TEST(run.exit_code == 0, run.output);
@@ -30,8 +31,10 @@ BOOST_AUTO_TEST_CASE(no_false_alarm_over_five_seeds_and_every_path_is_proved) {
     }
     for (const auto& cell : run.cells("*")) {
       if (cell.verdict == Verdict::kSkipped) continue;
-      if (cell.key.subject.name.starts_with("canary")) {
+      if (cell.kernel().is_canary) {
         check_canary(cell);
+        BOOST_TEST(was_fixed.try_emplace(cell.name, cell.passed()).first->second == cell.passed(),
+                   cell.name << " shows its defect under some seeds only");
       } else {
         check_proved(cell);
         BOOST_TEST((cell.kernel().timing.value_or(Timing{}).clock == KernelClock::kEvents),
@@ -46,7 +49,7 @@ BOOST_AUTO_TEST_CASE(the_driver_encodes_the_tensor_maps_of_a_manifest) {
   const Run run = ptxgate({"run", "fixtures/tensor_maps"}, {});
   BOOST_TEST(run.exit_code == 0, run.output);
   const bool is_hopper = run.results.environment.gpus.at(0).target == "sm_90";
-  BOOST_TEST(run.verdicts("*/gpu/*") == (is_hopper ? "pass" : "skipped"), run.output);
+  BOOST_TEST(run.verdicts("*/fatbin/*/gpu/*") == (is_hopper ? "pass" : "skipped"), run.output);
 }
 
 BOOST_AUTO_TEST_SUITE_END()

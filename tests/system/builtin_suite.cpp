@@ -105,6 +105,12 @@ BOOST_AUTO_TEST_CASE(every_kernel_fits_every_target_and_passes_in_the_interprete
   for (const auto& [path, passed] : has_passed) BOOST_TEST(passed, path << " passed in no case");
 }
 
+BOOST_AUTO_TEST_CASE(a_canary_in_ptx_that_is_newer_than_the_archs_does_not_fail) {
+  const Run run = ptxgate({"run", "--archs", "80", "--filter", "canary_local_vector"});
+  BOOST_TEST(run.exit_code == 0, run.output);
+  BOOST_TEST(run.verdicts("*/static/future/*") == "pass");
+}
+
 BOOST_AUTO_TEST_CASE(corrupting_any_output_of_any_kernel_is_caught) {
   // Not find_toolkit, which starts this program as a worker.
   const toolkit::Toolkit toolkit{.host_compiler = find_program("c++").value_or("c++")};

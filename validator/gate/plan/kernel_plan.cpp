@@ -14,7 +14,8 @@ using Kind = Variant::Kind;
 /// Keeps the architectures that a .ptx source can be assembled for, with its PTX embedded once.
 void narrow_to_ptx_source(KernelPlan& plan) {
   const Architecture own = image::ptx_kind(plan.given_image).architecture;
-  const bool wants_ptx = std::ranges::any_of(plan.archs, &CodeRequest::ptx);
+  // If min_arch has left no architecture, nothing says that the PTX is unwanted.
+  const bool wants_ptx = plan.archs.empty() || std::ranges::any_of(plan.archs, &CodeRequest::ptx);
   std::erase_if(plan.archs, [&](const CodeRequest& code) {
     return !ptx_serves(own, {code.architecture.capability});
   });
