@@ -33,8 +33,10 @@ function gridTable(shown) {
     html("tr", {}, headings(columns, ["kind", "setup", "path"], (column) => column.path)),
     html("tr", { class: "modes" }, headings(columns, ["index"], (column) => column.mode)),
   );
+  // Waived rows keep their place, or dozens of canaries would come before every other kernel.
+  const rank = (standing) => (standings[standing].name === "waived" ? data.standings.indexOf("pass") : standing);
   const rows = [...groupBy(shown, (cell) => cell.row)]
-    .map(([row, members]) => ({ row, members, standing: gravest(members) }))
+    .map(([row, members]) => ({ row, members, standing: rank(gravest(members)) }))
     .sort((a, b) => b.standing - a.standing);
   const body = html("tbody");
   const pageSize = Math.min(100, Math.ceil(SQUARES_IN_A_PAGE / columns.length));
