@@ -101,7 +101,7 @@ std::string digest_of_outputs(cpu::CpuEngine& engine, const Case& tested) {
   for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
     const Buffer& buffer = tested.buffers[index];
     if (buffer.is_output())
-      engine.read(index, check::guard_bytes(buffer), outputs.emplace_back(buffer.bytes(), '\0'));
+      outputs.emplace_back(engine.read(index, check::guard_bytes(buffer), buffer.bytes()));
   }
   return digest(outputs);
 }
