@@ -96,12 +96,22 @@ std::uint64_t peak_resident_bytes() {
   return static_cast<std::uint64_t>(usage.ru_maxrss) * 1024;
 }
 
+/// The release's engine copies into a buffer, and this one gives a view.
+std::string content_of(auto& engine, std::size_t index, const Buffer& buffer) {
+  std::string bytes(buffer.bytes(), '\0');
+  if constexpr (requires { engine.read(index, 0, bytes); }) {
+    engine.read(index, check::guard_bytes(buffer), bytes);
+  } else {
+    bytes = engine.read(index, check::guard_bytes(buffer), bytes.size());
+  }
+  return bytes;
+}
+
 std::string digest_of_outputs(cpu::CpuEngine& engine, const Case& tested) {
   Strings outputs;
   for (std::size_t index = 0; index < tested.buffers.size(); ++index) {
     const Buffer& buffer = tested.buffers[index];
-    if (buffer.is_output())
-      outputs.emplace_back(engine.read(index, check::guard_bytes(buffer), buffer.bytes()));
+    if (buffer.is_output()) outputs.push_back(content_of(engine, index, buffer));
   }
   return digest(outputs);
 }
