@@ -27,8 +27,10 @@ class CorruptingEngine : public check::HostEngine {
     std::string element(read(target, offset, size_of(buffer.type)));
     if (is_float(buffer.type)) {
       const Number value = number_at(buffer.type, element, 0);
-      element = encode_element(
+      const std::string moved = encode_element(
           buffer.type, std::isfinite(value) ? value - (value / 32) + (value == 0 ? 0.001 : 0) : 1);
+      // A small subnormal rounds back to itself.
+      element = moved == element ? encode_element(buffer.type, 2 * value) : moved;
     } else {
       element[0] ^= 1;
     }

@@ -194,4 +194,16 @@ BOOST_AUTO_TEST_CASE(a_report_that_cannot_be_written_is_never_a_pass) {
   }
 }
 
+BOOST_AUTO_TEST_CASE(many_waived_rows_do_not_come_before_the_other_kernels) {
+  Results results = sample_run(12);
+  for (Cell& cell : results.cells) {
+    if (cell.key.label() == "k0") continue;
+    cell.verdict = Verdict::kMismatch;
+    cell.excuse.emplace();
+  }
+  CHECK_JSON(
+      in_browser(*this, report::to_html(results), R"js(return texts("#grid tbody th")[0];)js"),
+      R"("k0")");
+}
+
 BOOST_AUTO_TEST_SUITE_END()

@@ -33,11 +33,11 @@ function gridTable(shown) {
     html("tr", {}, headings(columns, ["kind", "setup", "path"], (column) => column.path)),
     html("tr", { class: "modes" }, headings(columns, ["index"], (column) => column.mode)),
   );
-  // Waived rows keep their place, or dozens of canaries would come before every other kernel.
-  const rank = (standing) => (standings[standing].name === "waived" ? data.standings.indexOf("pass") : standing);
-  const rows = [...groupBy(shown, (cell) => cell.row)]
-    .map(([row, members]) => ({ row, members, standing: rank(gravest(members)) }))
-    .sort((a, b) => b.standing - a.standing);
+  const rows = [...groupBy(shown, (cell) => cell.row)].map(([row, members]) => ({ row, members, standing: gravest(members) }));
+  // Dozens of waived rows, such as the canaries', would fill the first screen, so they keep their place.
+  const waived = rows.filter(({ standing }) => standings[standing].name === "waived");
+  if (waived.length > 10) for (const row of waived) row.standing = data.standings.indexOf("pass");
+  rows.sort((a, b) => b.standing - a.standing);
   const body = html("tbody");
   const pageSize = Math.min(100, Math.ceil(SQUARES_IN_A_PAGE / columns.length));
   const more = paged(body, rows, pageSize, ({ row, members }) => {
