@@ -49,7 +49,9 @@ BOOST_AUTO_TEST_CASE(the_driver_encodes_the_tensor_maps_of_a_manifest) {
   const Run run = ptxgate({"run", "fixtures/tensor_maps"}, {});
   BOOST_TEST(run.exit_code == 0, run.output);
   const bool is_hopper = run.results.environment.gpus.at(0).target == "sm_90";
-  BOOST_TEST(run.verdicts("*/fatbin/*/gpu/*") == (is_hopper ? "pass" : "skipped"), run.output);
+  // The manifest leaves NVRTC out.
+  for (const char* cells : {"*/fatbin/*/gpu/*", "*/ptx-90a/*/gpu/*"})
+    BOOST_TEST(run.verdicts(cells) == (is_hopper ? "pass" : "skipped"), run.output);
 }
 
 BOOST_AUTO_TEST_SUITE_END()
