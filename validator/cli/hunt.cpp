@@ -37,13 +37,11 @@ std::vector<Option> hunt_options() {
 }
 
 void protect_findings(const Arguments& arguments, const fs::path& output) {
-  for (const char* report : {"json", "junit", "html", "markdown"}) {
-    for (const char* own : {"summary.md", "ptxgate.toml"}) {
-      if (arguments.has(report) && fs::weakly_canonical(fs::absolute(arguments.text(report))) ==
-                                       fs::weakly_canonical(fs::absolute(output / own)))
-        throw InputError(
-            fmt::format("--{}: the hunt writes {} itself; name another file", report, own));
-    }
+  for (const char* own : {"summary.md", "ptxgate.toml"}) {
+    const std::string report = Reporting::option_that_writes(arguments, output / own);
+    if (!report.empty())
+      throw InputError(
+          fmt::format("--{}: the hunt writes {} itself; name another file", report, own));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <array>
 #include <iostream>
 
 #include "report/render/html.hpp"
@@ -13,6 +14,13 @@
 #include "support/interrupt.hpp"
 
 namespace ptxgate::cli {
+namespace {
+
+constexpr std::array kReportFormats{
+    std::pair("json", &to_stored), std::pair("junit", &report::to_junit),
+    std::pair("html", &report::to_html), std::pair("markdown", &report::to_markdown)};
+
+}  // namespace
 
 std::vector<Option> Reporting::with_options(std::vector<Option> options) {
   options.insert(options.end(),
@@ -26,15 +34,21 @@ std::vector<Option> Reporting::with_options(std::vector<Option> options) {
   return options;
 }
 
+std::string Reporting::option_that_writes(const Arguments& arguments, const fs::path& file) {
+  for (const auto& [option, render] : kReportFormats) {
+    if (arguments.has(option) && fs::weakly_canonical(fs::absolute(arguments.text(option))) ==
+                                     fs::weakly_canonical(fs::absolute(file)))
+      return option;
+  }
+  return {};
+}
+
 Reporting::Reporting(const Arguments& arguments)
     : strict_(arguments.has("strict")),
       warnings_are_errors_(arguments.has("warnings-as-errors")),
       require_checked_(arguments.has("require-checked")) {
   if (arguments.has("waivers") && !strict_) waivers_ = read_waivers(arguments.text("waivers"));
-  for (const auto& [option, render] : {std::pair("json", &to_stored),
-                                       {"junit", &report::to_junit},
-                                       {"html", &report::to_html},
-                                       {"markdown", &report::to_markdown}}) {
+  for (const auto& [option, render] : kReportFormats) {
     const fs::path report = arguments.text(option);
     if (report.empty()) continue;
     require_writable(report);

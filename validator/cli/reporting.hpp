@@ -15,6 +15,9 @@ class Reporting {
   /// `options`, then those that this class reads.
   static std::vector<Option> with_options(std::vector<Option> options);
 
+  /// The report option that names this file. Empty if none does.
+  static std::string option_that_writes(const Arguments& arguments, const fs::path& file);
+
   /// Reads the waivers and checks that the reports can be written, before any work is spent.
   explicit Reporting(const Arguments& arguments);
 

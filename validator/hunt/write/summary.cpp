@@ -90,11 +90,11 @@ std::string hunt_summary(const std::vector<Group>& groups, const Effort& effort,
   text +=
       fmt::format("\n## {}\n{}", counted(convicted.size(), "defect"), list_of(convicted, ground));
   if (unsettled.empty()) return text;
-  return text + fmt::format(
-                    "\n## {} unsettled\n\nThese fail without optimisation too, or do not repeat. "
-                    "The fault "
-                    "may be the interpreter's, so compare each with the PTX ISA.\n{}",
-                    unsettled.size(), list_of(unsettled, ground));
+  text += fmt::format(
+      "\n## {} unsettled\n\nThese fail without optimisation too, or do not repeat. The fault "
+      "may be the interpreter's, so compare each with the PTX ISA.\n",
+      unsettled.size());
+  return text + list_of(unsettled, ground);
 }
 
 }  // namespace ptxgate::hunt

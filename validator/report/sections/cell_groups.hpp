@@ -35,6 +35,9 @@ inline std::string variant_of(const Cell& cell) {
 inline std::string gpu_of_pose(const Cell& cell) {
   return cell.key.gpu;
 }
+inline bool is_canary(const Cell& cell) {
+  return cell.kernel().is_canary;
+}
 inline bool is_posed(const Cell& cell) {
   return cell.key.is_posed();
 }

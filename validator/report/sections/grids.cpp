@@ -29,7 +29,6 @@ Entry cpu_mark(const Cells& cells) {
 /// The canaries share a row, but for any that fails the gate.
 CellText row_names(const Results& results) {
   std::set<std::string> together;
-  const auto is_canary = [](const Cell& cell) { return cell.kernel().is_canary; };
   for (const Cells& canary : grouped(cells_where(results, is_canary), label_of)) {
     if (standing_of(canary) < Standing::kNotRun) together.insert(label_of(*canary.front()));
   }

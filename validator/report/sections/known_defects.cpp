@@ -64,8 +64,7 @@ Panel list_of_defects(const Cells& sighted) {
 }  // namespace
 
 Panels known_defect_panels(const Results& results) {
-  const Cells canaries =
-      cells_where(results, [](const Cell& cell) { return cell.kernel().is_canary; });
+  const Cells canaries = cells_where(results, is_canary);
   Cells sighted = canaries;
   std::erase_if(sighted, [](const Cell* cell) { return !cell->kernel().known_defect; });
   Panel summary{.title = "Known compiler defects"};
